@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m += halfsync.o
+
+halfsync-y := $(addprefix module/, \
+	common/budget.o common/pace.o common/trace.o \
+	queue/backlog.o queue/intake.o queue/keys.o queue/pool.o queue/queue.o \
+	queue/runner.o queue/waits.o queue/worker.o \
+	sim/arrivals.o sim/descriptors.o sim/fifo.o sim/line.o \
+	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
+	mechanisms/children.o mechanisms/direct.o mechanisms/fifo.o \
+	mechanisms/leader_followers.o mechanisms/per_event.o \
+	driver/chardev.o driver/config.o driver/debugfs.o driver/handler.o \
+	driver/main.o driver/params.o driver/pipeline.o driver/records.o \
+	driver/rings.o driver/stats.o driver/submit.o)
+
+subdir-ccflags-y += -I$(src)/module -I$(src)/module/include
+subdir-ccflags-y += '-Dpr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+
+# $(call have,HEADER,WORD,MACRO): the probes that module/common/compat.h acts on.
+have = $(shell grep -qw $(2) $(srctree)/include/linux/$(1) && echo -DHAVE_$(3))
+compat-flags := $(call have,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) \
+		$(call have,workqueue.h,WQ_PERCPU,WQ_PERCPU) \
+		$(call have,workqueue.h,system_bh_wq,SYSTEM_BH_WQ)
+subdir-ccflags-y += $(compat-flags)
+
+# scripts/build sets these two.
+obj-$(HALFSYNC_EXTRAS:y=m) += module/samples/ selftests/kernel/
+ifneq ($(HALFSYNC_COVERAGE),)
+GCOV_PROFILE := y
+endif

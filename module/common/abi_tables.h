@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Names and arithmetic for the ABI's structures. The module and the tool both
+ * compile this, so debugfs, JSON and error messages cannot disagree.
+ */
+#ifndef HALFSYNC_ABI_TABLES_H
+#define HALFSYNC_ABI_TABLES_H
+
+#include <uapi/halfsync.h>
+
+static const char *const mechanism_names[] = {
+	"halfsync", "leader-followers", "workqueue", "workqueue-unbound", "workqueue-fifo",
+	"kthread-worker", "threaded", "oneshot", "softirq", "inline", NULL
+};
+
+static const char *const policy_names[] = {
+	"backpressure", "reject", "drop-oldest", "sample", "caller-runs", NULL
+};
+
+static const char *const sched_names[] = { "adaptive", "other", "fifo", "rr", NULL };
+static const char *const arrival_names[] = { "periodic", "burst", "poisson", NULL };
+static const char *const child_mode_names[] = { "continue", "pool", "block", NULL };
+static const char *const span_names[] = { "irq", "queue", "start", "service", "total", NULL };
+
+/* A 64-bit field of an ABI structure. Tables of them end with a null name. */
+struct abi_field {
+	const char *name;
+	unsigned int offset;
+	__u64 min;
+	__u64 max;
+	const char *const *words;
+};
+
+#define ABI_FIELD(type, field)	.name = #field, .offset = __builtin_offsetof(type, field)
+#define ABI_RANGE(field, lo, hi) { ABI_FIELD(struct halfsync_config, field), .min = lo, .max = hi }
+#define ABI_WORD(field, last) \
+	{ ABI_FIELD(struct halfsync_config, field), .max = last, .words = field##_names }
+#define ABI_COUNTER(field)	{ ABI_FIELD(struct halfsync_counters, field) }
+#define ABI_STAGE(field)	{ ABI_FIELD(struct halfsync_stage, field) }
+
+#define ABI_MS		1000000ULL
+#define ABI_SECOND	(1000 * ABI_MS)
+#define ABI_YEAR	(365 * 86400 * ABI_SECOND)
+
+static const struct abi_field config_fields[] = {
+	ABI_WORD(mechanism, HALFSYNC_MECH_INLINE),
+	ABI_WORD(policy, HALFSYNC_CALLER_RUNS),
+	ABI_RANGE(shards, 1, HALFSYNC_MAX_SHARDS),
+	ABI_RANGE(depth, 1, HALFSYNC_MAX_DEPTH),
+	ABI_RANGE(high_watermark, 1, HALFSYNC_MAX_DEPTH),
+	ABI_RANGE(low_watermark, 0, HALFSYNC_MAX_DEPTH - 1),
+	ABI_RANGE(sample_every, 1, 1000000),
+	ABI_RANGE(min_workers, 1, HALFSYNC_MAX_WORKERS),
+	ABI_RANGE(max_workers, 1, HALFSYNC_MAX_WORKERS),
+	ABI_WORD(sched, HALFSYNC_SCHED_RR),
+	ABI_RANGE(priority, 1, 99),
+	ABI_RANGE(moderation_ns, 0, 10 * ABI_MS),
+	ABI_RANGE(poll_ns, 0, ABI_SECOND),
+	ABI_RANGE(deadline_ns, 0, 3600 * ABI_SECOND),
+	ABI_RANGE(latency_budget_ns, 0, 3600 * ABI_SECOND),
+	ABI_RANGE(tenants, 1, HALFSYNC_MAX_TENANTS),
+	ABI_RANGE(stages, 1, HALFSYNC_MAX_STAGES),
+	ABI_RANGE(work_stage, 0, HALFSYNC_MAX_STAGES),
+	ABI_RANGE(children, 0, HALFSYNC_MAX_CHILDREN),
+	ABI_WORD(child_mode, HALFSYNC_CHILD_BLOCK),
+	ABI_RANGE(rate, 0, 1000000000),
+	ABI_WORD(arrival, HALFSYNC_POISSON),
+	ABI_RANGE(burst, 1, HALFSYNC_MAX_DEPTH),
+	ABI_RANGE(seed, 0, HALFSYNC_DEFAULT - 1),
+	ABI_RANGE(count, 0, 1000000000000000000),
+	ABI_RANGE(duration_ns, 0, ABI_YEAR),
+	ABI_RANGE(payload, 0, HALFSYNC_MAX_PAYLOAD),
+	ABI_RANGE(keys, 0, 1000000000),
+	ABI_RANGE(hog, 1, 1000000),
+	ABI_RANGE(urgent_every, 0, 1000000000),
+	ABI_RANGE(first_seq, 0, HALFSYNC_DEFAULT - 1),
+	ABI_RANGE(max_write, 0, HALFSYNC_MAX_PAYLOAD),
+	ABI_RANGE(work_ns, 0, 100 * ABI_MS),
+	ABI_RANGE(sleep_ns, 0, ABI_SECOND),
+	ABI_RANGE(sleep_every, 1, 1000000000),
+	ABI_RANGE(time_every, 1, 1000000),
+	ABI_RANGE(warmup_ns, 0, ABI_YEAR),
+	ABI_RANGE(ring_entries, 1, HALFSYNC_MAX_DEPTH),
+	{ }
+};
+
+static const struct abi_field counter_fields[] = {
+	ABI_COUNTER(offered), ABI_COUNTER(completed), ABI_COUNTER(overrun),
+	ABI_COUNTER(rejected), ABI_COUNTER(evicted), ABI_COUNTER(expired),
+	ABI_COUNTER(cancelled), ABI_COUNTER(in_flight), ABI_COUNTER(interrupts),
+	ABI_COUNTER(interrupts_in_hardirq), ABI_COUNTER(polls), ABI_COUNTER(wakeups),
+	ABI_COUNTER(throttles), ABI_COUNTER(contended), ABI_COUNTER(caller_ran),
+	ABI_COUNTER(children_spawned), ABI_COUNTER(children_completed),
+	ABI_COUNTER(queued), ABI_COUNTER(queued_max), ABI_COUNTER(workers),
+	{ }
+};
+
+static const struct abi_field stage_fields[] = {
+	ABI_STAGE(admitted), ABI_STAGE(handled), ABI_STAGE(queued),
+	ABI_STAGE(queued_max), ABI_STAGE(workers), ABI_STAGE(wakeups),
+	{ }
+};
+
+static inline __u64 *abi_at(const void *structure, const struct abi_field *field)
+{
+	return (__u64 *)((char *)structure + field->offset);
+}
+
+/* The tenant of the generator's nth event: tenant 0 @hog times, then the rest once. */
+static inline unsigned int abi_tenant_of(__u64 n, __u64 tenants, __u64 hog)
+{
+	__u64 place = n % (hog + tenants - 1);
+
+	return place < hog ? 0 : place - hog + 1;
+}
+
+static inline unsigned int histogram_bin(__u64 ns)
+{
+	unsigned int shift = 63 - HALFSYNC_BIN_BITS - __builtin_clzll(ns | 1 << HALFSYNC_BIN_BITS);
+	__u64 bin = (shift << HALFSYNC_BIN_BITS) + (ns >> shift);
+
+	return bin < HALFSYNC_BINS ? bin : HALFSYNC_BINS - 1;
+}
+
+static inline __u64 histogram_bin_start(unsigned int bin)
+{
+	unsigned int per_doubling = 1 << HALFSYNC_BIN_BITS;
+
+	if (bin < per_doubling)
+		return bin;
+	return (__u64)(per_doubling + bin % per_doubling) << (bin / per_doubling - 1);
+}
+
+/* The middle of the bin that holds a quantile, given in parts per million. */
+static inline __u64 histogram_quantile(const struct halfsync_histogram *h, __u64 ppm)
+{
+	__u64 rank = h->count / 1000000 * ppm + (h->count % 1000000 * ppm + 999999) / 1000000;
+	__u64 seen = 0, middle;
+	unsigned int bin;
+
+	if (rank <= 1)
+		return h->min_ns;
+	if (rank >= h->count)
+		return h->max_ns;
+	for (bin = 0; bin < HALFSYNC_BINS - 1; bin++) {
+		seen += h->bins[bin];
+		if (seen >= rank)
+			break;
+	}
+	middle = (histogram_bin_start(bin) + histogram_bin_start(bin + 1)) / 2;
+	return middle < h->min_ns ? h->min_ns : middle > h->max_ns ? h->max_ns : middle;
+}
+
+/* The figures that debugfs and JSON give for every span. */
+static const struct abi_quantile {
+	const char *name;
+	__u64 ppm;
+} abi_quantiles[] = {
+	{ "min", 0 }, { "p50", 500000 }, { "p99", 990000 }, { "p999", 999000 }, { "max", 1000000 },
+	{ }
+};
+
+/*
+ * Little's law, for one shard: the time between completions under full load.
+ * Sleeps overlap across workers, but the work and the hand-off share one CPU.
+ */
+static inline __u64 abi_service_interval_ns(__u64 work_ns, __u64 sleep_ns, __u64 workers)
+{
+	__u64 cpu_ns = work_ns + (sleep_ns ? 10000 : 1000);
+	__u64 worker_ns = (cpu_ns + sleep_ns) / workers;
+
+	return worker_ns > cpu_ns ? worker_ns : cpu_ns;
+}
+
+/*
+ * The depth whose events all start within @budget_ns. They wait in the device
+ * FIFO and in each stage, and a fifth of the budget is kept for interrupts.
+ */
+static inline __u64 abi_depth_for_budget(__u64 budget_ns, __u64 interval_ns, __u64 stages)
+{
+	return budget_ns / 5 * 4 / interval_ns / (stages + 1);
+}
+
+#endif /* HALFSYNC_ABI_TABLES_H */

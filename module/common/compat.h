@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that differs between the supported kernels. */
+#ifndef HALFSYNC_COMPAT_H
+#define HALFSYNC_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/interrupt.h>
+#include <linux/version.h>
+#include <linux/workqueue.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "halfsync needs Linux 6.1 or later"
+#endif
+#ifndef CONFIG_64BIT
+#error "halfsync needs a 64-bit kernel"
+#endif
+#ifndef CONFIG_PREEMPT_NOTIFIERS
+#error "halfsync needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
+#endif
+
+/* Backports defeat version tests, so Kbuild looks in the headers for these. */
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
+/* Work that runs in softirq context: a BH work item, or its forerunner. */
+#ifdef HAVE_SYSTEM_BH_WQ
+#define bh_work			work_struct
+#define bh_work_init		INIT_WORK
+#define bh_work_queue(work)	queue_work(system_bh_wq, work)
+#define bh_work_cancel		cancel_work_sync
+#else
+#define bh_work			tasklet_struct
+#define bh_work_init		tasklet_setup
+#define bh_work_queue		tasklet_schedule
+#define bh_work_cancel		tasklet_kill
+#endif
+
+#endif /* HALFSYNC_COMPAT_H */

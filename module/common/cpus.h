@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which CPU serves a shard, and which shard takes an event. */
+#ifndef HALFSYNC_CPUS_H
+#define HALFSYNC_CPUS_H
+
+#include <linux/cpumask.h>
+#include <linux/smp.h>
+
+/* Shards take the CPUs of @cpus in turn. Hotplug may shrink the mask under us. */
+static inline u32 cpu_of_shard(u32 shard, const struct cpumask *cpus)
+{
+	u32 cpu = cpumask_nth(shard % cpumask_weight(cpus), cpus);
+
+	return cpu < nr_cpu_ids ? cpu : cpumask_first(cpus);
+}
+
+/* A key has one shard for good. Anything else stays near its submitter. */
+static inline u32 shard_of_event(bool keyed, u64 key, u32 shards)
+{
+	if (keyed)
+		return key % shards;
+	return bitmap_weight(cpumask_bits(cpu_online_mask), raw_smp_processor_id()) % shards;
+}
+
+#endif /* HALFSYNC_CPUS_H */

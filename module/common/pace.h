@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef HALFSYNC_PACE_H
+#define HALFSYNC_PACE_H
+
+#include <linux/types.h>
+
+u64 pace_interrupt(u64 due_ns, u64 start_ns);
+
+#endif /* HALFSYNC_PACE_H */

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Order per key: one item holds a key, and later items wait in line for it.
+ * Keys are compared in full, so a slow key never holds up a different one.
+ */
+#include <linux/hash.h>
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "keys.h"
+
+/* @capacity is the most keys that can be held at once. */
+int keys_init(struct key_table *table, u32 capacity)
+{
+	table->bits = order_base_2(capacity + 1);
+	table->buckets = kvcalloc(BIT(table->bits), sizeof(*table->buckets), GFP_KERNEL);
+	table->store = kvcalloc(capacity, sizeof(*table->store), GFP_KERNEL);
+	if (!table->buckets || !table->store)
+		return -ENOMEM;
+
+	while (capacity--) {
+		INIT_LIST_HEAD(&table->store[capacity].waiters);
+		hlist_add_head(&table->store[capacity].hash, &table->free);
+	}
+	return 0;
+}
+
+/* Also undoes a failed keys_init(). */
+void keys_destroy(struct key_table *table)
+{
+	kvfree(table->store);
+	kvfree(table->buckets);
+}
+
+/* Returns true if @item now holds its key, and false if it has joined the line. */
+bool keys_acquire(struct key_table *table, struct halfsync_item *item)
+{
+	struct hlist_head *bucket = &table->buckets[hash_64(item->key, table->bits)];
+	struct halfsync_key *key;
+
+	hlist_for_each_entry(key, bucket, hash) {
+		if (key->key == item->key) {
+			list_add_tail(&item->link, &key->waiters);
+			return false;
+		}
+	}
+
+	key = hlist_entry(table->free.first, struct halfsync_key, hash);
+	__hlist_del(&key->hash);
+	hlist_add_head(&key->hash, bucket);
+	key->key = item->key;
+	item->held = key;
+	return true;
+}
+
+/* Returns the item that holds @key next, if any. */
+struct halfsync_item *keys_release(struct key_table *table, struct halfsync_key *key)
+{
+	struct halfsync_item *next;
+
+	next = list_first_entry_or_null(&key->waiters, struct halfsync_item, link);
+	if (next) {
+		list_del(&next->link);
+		next->held = key;
+	} else {
+		__hlist_del(&key->hash);
+		hlist_add_head(&key->hash, &table->free);
+	}
+	return next;
+}

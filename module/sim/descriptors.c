@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The memory that events live in, all allocated with the device.
+ *
+ * An accepted event is in flight until it is retired, and its descriptor is out
+ * until it is recycled. Usually sim_release() does both. Keeping a retired
+ * descriptor is how a slow reader of records pushes back.
+ */
+#include <linux/percpu.h>
+#include <linux/slab.h>
+
+#include "sim.h"
+
+/* Byte i is the low byte of i, so a generated payload is a window into it. */
+#define COUNT_4(n)	(n), (n) + 1, (n) + 2, (n) + 3
+#define COUNT_16(n)	COUNT_4(n), COUNT_4((n) + 4), COUNT_4((n) + 8), COUNT_4((n) + 12)
+#define COUNT_64(n)	COUNT_16(n), COUNT_16((n) + 16), COUNT_16((n) + 32), COUNT_16((n) + 48)
+static const u8 pattern[HALFSYNC_MAX_PAYLOAD / 256 + 1][256] = {
+	[0 ... HALFSYNC_MAX_PAYLOAD / 256] = {
+		COUNT_64(0), COUNT_64(64), COUNT_64(128), COUNT_64(192)
+	}
+};
+
+const u8 *sim_payload(const struct sim_event *event)
+{
+	return event->flags & HALFSYNC_WRITTEN ? event->buffer :
+	       (const u8 *)pattern + event->seq % 256;
+}
+
+static struct sim_pool *pool_of(const struct sim_event *event)
+{
+	return &event->line->pools[!!(event->flags & HALFSYNC_WRITTEN)];
+}
+
+/* A number below twice the device's @descriptors that no other descriptor of the line has. */
+u32 sim_index_of(const struct sim_event *event)
+{
+	return 2 * (event - pool_of(event)->events) + !!(event->flags & HALFSYNC_WRITTEN);
+}
+
+static int fill_pool(struct sim_line *line, bool written)
+{
+	const struct sim_device *device = line->device;
+	struct sim_pool *pool = &line->pools[written];
+
+	pool->events = kvcalloc(device->descriptors, sizeof(*pool->events), GFP_KERNEL);
+	if (!pool->events)
+		return -ENOMEM;
+
+	for (u32 i = device->descriptors; i--;) {
+		struct sim_event *event = &pool->events[i];
+
+		event->line = line;
+		event->length = device->config->payload;
+		event->flags = written ? HALFSYNC_WRITTEN : 0;
+		if (written)
+			event->buffer = line->buffers + (size_t)i * device->config->max_write;
+		event->link.next = pool->free;
+		pool->free = &event->link;
+	}
+	return 0;
+}
+
+u64 sim_line_bytes(const struct halfsync_config *config, u32 descriptors)
+{
+	u64 each = (config->rate ? 2 : 1) * sizeof(struct sim_event) + config->max_write;
+
+	return sizeof(struct sim_line) + descriptors * each;
+}
+
+/* sim_free_descriptors() undoes this, even if it fails. */
+int sim_alloc_descriptors(struct sim_line *line)
+{
+	const struct sim_device *device = line->device;
+
+	line->retired = __alloc_percpu(2 * sizeof(u64), __alignof__(u64));
+	line->buffers = kvmalloc_array(device->descriptors, device->config->max_write, GFP_KERNEL);
+	if (!line->retired || !line->buffers)
+		return -ENOMEM;
+	return fill_pool(line, true) ?: device->config->rate ? fill_pool(line, false) : 0;
+}
+
+void sim_free_descriptors(struct sim_line *line)
+{
+	kvfree(line->pools[0].events);
+	kvfree(line->pools[1].events);
+	kvfree(line->buffers);
+	free_percpu(line->retired);
+}
+
+/*
+ * Asks for one notification. The caller tests its condition afterwards, and this
+ * barrier pairs with the one that comes before each sim_alert().
+ */
+void sim_watch(struct sim_line *line, int what)
+{
+	atomic_or(what, &line->watch);
+	smp_mb__after_atomic();		/* see above */
+}
+
+void sim_alert(struct sim_line *line, int what)
+{
+	if (unlikely(atomic_read(&line->watch) & what)) {
+		atomic_andnot(what, &line->watch);
+		line->device->notify(line);
+	}
+}
+
+static __always_inline void retire(struct sim_event *event, struct sim_line *line)
+{
+	/* Pairs with smp_rmb() in sim_in_flight(): its outcome is counted by now. */
+	smp_wmb();
+	this_cpu_inc(line->retired[event->colour]);
+}
+
+static __always_inline void recycle(struct sim_event *event, struct sim_line *line)
+{
+	if (unlikely(line->device->quota))
+		atomic_dec(&line->held_by[event->tenant]);
+	/* A full barrier, which pairs with sim_watch(). */
+	llist_add(&event->link, &pool_of(event)->returned);
+	sim_alert(line, SIM_WATCH_RETURN);
+}
+
+void sim_retire(struct sim_event *event)
+{
+	retire(event, event->line);
+	smp_mb();	/* pairs with sim_watch() */
+	sim_alert(event->line, SIM_WATCH_RETURN);
+}
+
+void sim_recycle(struct sim_event *event)
+{
+	recycle(event, event->line);
+}
+
+void sim_release(struct sim_event *event)
+{
+	struct sim_line *line = event->line;
+
+	retire(event, line);
+	recycle(event, line);
+}
+
+/*
+ * Events are accepted in one of two colours. To wait for those accepted so far,
+ * while more keep coming, switch colours and wait for the old one to die out.
+ * Returns the old one.
+ */
+u32 sim_recolour(struct sim_line *line)
+{
+	unsigned long flags;
+	u32 old;
+
+	raw_spin_lock_irqsave(&line->lock, flags);
+	old = line->colour;
+	line->colour = !old;
+	raw_spin_unlock_irqrestore(&line->lock, flags);
+	return old;
+}
+
+/* Never too low: the retirements are read before the acceptances. */
+u64 sim_in_flight(struct sim_line *line, u32 colour)
+{
+	u64 retired = 0, accepted;
+	unsigned long flags;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		retired += data_race(READ_ONCE(per_cpu_ptr(line->retired, cpu)[colour]));
+	smp_rmb();	/* pairs with retire() */
+	raw_spin_lock_irqsave(&line->lock, flags);
+	accepted = line->accepted[colour];
+	raw_spin_unlock_irqrestore(&line->lock, flags);
+	return accepted - retired;
+}

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Real interrupts from pretend hardware.
+ *
+ * Each line is a Linux IRQ behind our own irq_chip. It is level-triggered: it
+ * interrupts for as long as it is unmasked and its FIFO holds events. The hardirq
+ * context is borrowed from whichever of three sources can get there first:
+ *
+ *   the timer     for the generator, and for an interrupt that has to wait
+ *   the doorbell  an irq_work, for an event written on the line's own CPU
+ *   the call      an IPI, from any other CPU
+ */
+#include <linux/irq.h>
+#include <linux/irqdomain.h>
+#include <linux/slab.h>
+
+#include "common/compat.h"
+#include "common/cpus.h"
+#include "common/pace.h"
+#include "common/trace.h"
+#include "sim.h"
+
+#define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_HARD
+
+/* Interrupts are off, so no CPU can finish going offline meanwhile. */
+static u32 target_cpu(const struct sim_line *line)
+{
+	return likely(cpu_online(line->cpu)) ? line->cpu : cpumask_first(cpu_online_mask);
+}
+
+/*
+ * Makes sure that the line's next interrupt is on its way, if it is to have one.
+ * @now_ns is 0 if the caller has not read the clock.
+ */
+void sim_update_line(struct sim_line *line, u64 now_ns)
+{
+	u64 when_ns = line->raised || line->fifo.count ? 1 : sim_next_due(line);
+	u32 cpu;
+
+	lockdep_assert_held(&line->lock);
+	if (line->masked || line->in_service || line->calling || line->dead ||
+	    when_ns == ARRIVALS_NEVER)
+		return;
+	when_ns = max(when_ns, line->quiet_until_ns);
+	if (line->armed_ns && line->armed_ns <= when_ns)
+		return;
+
+	cpu = target_cpu(line);
+	if (cpu != smp_processor_id()) {
+		line->calling = true;
+		smp_call_function_single_async(cpu, &line->call);
+	} else if (when_ns <= (now_ns ?: ktime_get_ns())) {
+		irq_work_queue(&line->doorbell);
+	} else {
+		line->armed_ns = when_ns;
+		hrtimer_start(&line->timer, when_ns, TIMER_MODE);
+	}
+}
+
+static bool is_asserted(const struct sim_line *line, u64 now_ns)
+{
+	return line->raised || line->fifo.count || sim_next_due(line) <= now_ns;
+}
+
+/* Runs the line's handler, if it should run here and now. Called with the lock. */
+static void deliver(struct sim_line *line, u64 due_ns)
+{
+	u64 now_ns = ktime_get_ns();
+	bool masked;
+
+	/* The idle loop and a dying CPU run pending calls outside hardirq context. */
+	if (in_hardirq() && !line->masked && !line->in_service && !line->dead &&
+	    is_asserted(line, now_ns) && now_ns >= line->quiet_until_ns &&
+	    target_cpu(line) == smp_processor_id()) {
+		line->raised = true;
+		line->in_service = true;
+		line->delivered_ns = now_ns;
+		raw_spin_unlock(&line->lock);
+
+		generic_handle_domain_irq(line->device->domain, line->index);
+
+		raw_spin_lock(&line->lock);
+		line->in_service = false;
+		line->quiet_until_ns = pace_interrupt(due_ns ?: now_ns, now_ns);
+		/*
+		 * Keep the timer going even if the handler masked the line. If that
+		 * lasts, it costs one idle tick; if not, unmasking costs nothing, as
+		 * it would in hardware.
+		 */
+		masked = line->masked;
+		line->masked = false;
+		sim_update_line(line, now_ns);
+		line->masked = masked;
+	} else {
+		sim_update_line(line, now_ns);
+	}
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	struct sim_line *line = container_of(timer, struct sim_line, timer);
+	u64 due_ns;
+
+	raw_spin_lock(&line->lock);
+	due_ns = line->armed_ns;
+	line->armed_ns = 0;
+	deliver(line, due_ns);
+	raw_spin_unlock(&line->lock);
+	return HRTIMER_NORESTART;
+}
+
+static void doorbell_rang(struct irq_work *work)
+{
+	struct sim_line *line = container_of(work, struct sim_line, doorbell);
+
+	raw_spin_lock(&line->lock);
+	deliver(line, 0);
+	raw_spin_unlock(&line->lock);
+}
+
+static void call_arrived(void *data)
+{
+	struct sim_line *line = data;
+
+	raw_spin_lock(&line->lock);
+	line->calling = false;
+	deliver(line, 0);
+	raw_spin_unlock(&line->lock);
+}
+
+/* The first thing that a top half does. */
+void sim_ack(struct sim_line *line)
+{
+	bool hard = in_hardirq();
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&line->lock, flags);
+	line->raised = false;
+	line->interrupts++;
+	line->interrupts_in_hardirq += hard;
+	line->acked_ns = line->delivered_ns;
+	line->acked_on = (struct sim_origin) { smp_processor_id(), hard ? HALFSYNC_IRQ_HARD : 0 };
+	trace_halfsync_interrupt(line->device->name, line->index, line->interrupts);
+	raw_spin_unlock_irqrestore(&line->lock, flags);
+}
+
+/* Interrupts for the events that were posted without it. */
+void sim_ring(struct sim_line *line)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&line->lock, flags);
+	sim_update_line(line, 0);
+	raw_spin_unlock_irqrestore(&line->lock, flags);
+}
+
+static void set_masked(struct irq_data *data, bool masked)
+{
+	struct sim_line *line = irq_data_get_irq_chip_data(data);
+
+	/* The descriptor's lock is held, so an unmask can only arrange a delivery. */
+	raw_spin_lock(&line->lock);
+	line->masked = masked;
+	sim_update_line(line, 0);
+	raw_spin_unlock(&line->lock);
+}
+
+static void chip_mask(struct irq_data *data)
+{
+	set_masked(data, true);
+}
+
+static void chip_unmask(struct irq_data *data)
+{
+	set_masked(data, false);
+}
+
+/* deliver() looks at the line again when the flow handler returns. */
+static void chip_eoi(struct irq_data *data)
+{
+}
+
+static const struct irq_chip sim_chip = {
+	.name = "halfsync",
+	.irq_mask = chip_mask,
+	.irq_unmask = chip_unmask,
+	.irq_eoi = chip_eoi,
+	.flags = IRQCHIP_SKIP_SET_WAKE,
+};
+
+static int domain_map(struct irq_domain *domain, unsigned int irq, irq_hw_number_t index)
+{
+	struct sim_device *device = domain->host_data;
+	struct sim_line *line = &device->lines[index];
+
+	irq_set_chip_data(irq, line);
+	irq_set_chip_and_handler_name(irq, &sim_chip, handle_fasteoi_irq, "level");
+	/* Level: no replays from a tasklet. Unlazy: disable_irq() masks at once. */
+	irq_modify_status(irq, IRQ_NOREQUEST, IRQ_LEVEL | IRQ_DISABLE_UNLAZY | IRQ_NO_BALANCING);
+	/* An interrupt thread follows this mask. */
+	irq_data_update_effective_affinity(irq_get_irq_data(irq), cpumask_of(line->cpu));
+	return 0;
+}
+
+static const struct irq_domain_ops domain_ops = {
+	.map = domain_map,
+};
+
+static void init_line(struct sim_device *device, struct sim_line *line, u64 now_ns)
+{
+	const struct halfsync_config *config = device->config;
+
+	line->device = device;
+	line->index = line - device->lines;
+	line->cpu = cpu_of_shard(line->index, cpu_online_mask);
+	raw_spin_lock_init(&line->lock);
+	line->seq = config->first_seq;
+	line->masked = true;
+	line->epoch_ns = now_ns;
+	line->paused_ns = now_ns;
+	/* With fewer keys than lines, some lines have nothing to generate. */
+	arrivals_init(&line->arrivals, config, line->index,
+		      min_not_zero(config->keys, config->shards));
+	hrtimer_setup(&line->timer, timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
+	line->doorbell = IRQ_WORK_INIT_HARD(doorbell_rang);
+	INIT_CSD(&line->call, call_arrived, line);
+}
+
+static int map_line(struct sim_line *line)
+{
+	struct irq_affinity_desc affinity = {};
+
+	cpumask_set_cpu(line->cpu, &affinity.mask);
+	line->irq = irq_create_mapping_affinity(line->device->domain, line->index, &affinity);
+	return line->irq ? 0 : -ENOMEM;
+}
+
+/* Builds a device whose first five fields are set. Its generator starts paused. */
+int sim_create(struct sim_device *device)
+{
+	const struct halfsync_config *config = device->config;
+	u64 now_ns = ktime_get_ns();
+	int err;
+
+	device->decorated = config->keys || config->urgent_every || config->tenants > 1;
+	device->lines = kvcalloc(config->shards, sizeof(*device->lines), GFP_KERNEL);
+	if (!device->lines)
+		return -ENOMEM;
+	for_each_line(line, device)
+		init_line(device, line, now_ns);
+
+	device->domain = irq_domain_create_linear(NULL, config->shards, &domain_ops, device);
+	err = device->domain ? 0 : -ENOMEM;
+	for_each_line(line, device)
+		err = err ?: sim_alloc_descriptors(line) ?: map_line(line);
+	if (err)
+		sim_destroy(device);
+	return err;
+}
+
+/* Returns false while a cross-CPU call has yet to arrive. */
+static bool kill_line(struct sim_line *line)
+{
+	bool calling;
+
+	raw_spin_lock_irq(&line->lock);
+	line->dead = true;
+	calling = line->calling;
+	raw_spin_unlock_irq(&line->lock);
+	return !calling;
+}
+
+/* The interrupts must have been freed. */
+void sim_destroy(struct sim_device *device)
+{
+	for_each_line(line, device) {
+		while (!kill_line(line))
+			cpu_relax();
+	}
+	/* A dead line starts nothing new. Wait for the calls that have arrived to return. */
+	kick_all_cpus_sync();
+
+	for_each_line(line, device) {
+		hrtimer_cancel(&line->timer);
+		irq_work_sync(&line->doorbell);
+		irq_dispose_mapping(line->irq);
+		sim_free_descriptors(line);
+	}
+	if (device->domain)
+		irq_domain_remove(device->domain);
+	kvfree(device->lines);
+}

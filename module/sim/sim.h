@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The pretend hardware: a device with one interrupt line and one FIFO per shard.
+ *
+ *   arrivals.c     when generated events are due
+ *   fifo.c         how events enter and leave the device
+ *   descriptors.c  the memory that events live in, and who has it
+ *   line.c         how a line interrupts
+ *
+ * Unless a function says that it sleeps, any context may call it.
+ */
+#ifndef HALFSYNC_SIM_H
+#define HALFSYNC_SIM_H
+
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/llist.h>
+#include <linux/smp.h>
+
+#include "arrivals.h"
+
+struct irq_domain;
+
+/**
+ * struct sim_event - a descriptor, which the device fills and the driver returns
+ * @link: in the FIFO, in a &struct sim_batch or in a free list
+ * @cb: the mechanism's, from sim_read() to sim_retire(); starts with @link
+ * @line: its line; constant
+ * @seq: its number within the line
+ * @due_ns: when it arrived, or should have
+ * @irq_ns: when the driver came for it
+ * @origin: the CPU on which it did so, and in what context
+ * @length: bytes of payload
+ * @flags: %HALFSYNC_KEYED, %HALFSYNC_URGENT, %HALFSYNC_WRITTEN
+ * @tenant: whose it is
+ * @colour: see sim_recolour()
+ * @crc: for the handler
+ * @start_ns: for the handler
+ * @key: with %HALFSYNC_KEYED
+ * @tag: for the writer
+ * @fate: for the writer
+ * @buffer: a written event's payload; constant
+ *
+ * One party owns a descriptor at a time, and needs no lock for it.
+ */
+struct sim_event {
+	union {
+		struct llist_node link;
+		u64 cb[13];
+	};
+	struct sim_line *line;
+	u64 seq;
+	u64 due_ns;
+	u64 irq_ns;
+	struct sim_origin {
+		u16 cpu;
+		u16 flags;	/* HALFSYNC_POLLED, HALFSYNC_IRQ_HARD */
+	} origin;
+	u16 length;
+	u8 flags;
+	u8 tenant;
+	u32 colour;
+	u32 crc;
+	u64 start_ns;
+	u64 key;
+	u64 tag;
+	int *fate;
+	u8 *buffer;
+};
+
+/* Events, oldest first. The last one's next pointer means nothing. */
+struct sim_batch {
+	struct llist_node *first;
+	struct llist_node *last;
+	u32 count;
+	bool mixed;	/* some may be keyed or urgent, or have a tenant */
+};
+
+/* Takes the first event off a batch that has one. */
+static inline struct sim_event *sim_batch_pop(struct sim_batch *batch)
+{
+	struct llist_node *node = batch->first;
+
+	batch->first = node->next;
+	batch->count--;
+	return container_of(node, struct sim_event, link);
+}
+
+/* Descriptors return to @returned locklessly, and move to @free under the lock. */
+struct sim_pool {
+	struct llist_node *free;
+	struct sim_event *events;
+	struct llist_head returned ____cacheline_aligned;
+};
+
+/* Reasons for one call of the device's notify callback. */
+#define SIM_WATCH_ROOM		BIT(0)	/* the FIFO has room again */
+#define SIM_WATCH_RETURN	BIT(1)	/* an event was retired or recycled */
+
+struct sim_line {
+	/* Constant. */
+	struct sim_device *device;
+	void *owner;
+	u32 index;
+	u32 cpu;
+	u32 irq;
+	u64 __percpu *retired;		/* two counts, by colour */
+	u8 *buffers;
+
+	/* Guards the rest, with interrupts off. Nests inside the irq descriptor's. */
+	raw_spinlock_t lock;
+	struct sim_batch fifo;
+	u32 reserved;			/* FIFO slots promised to writers */
+	u32 written;			/* a writer's event is among this many first ones */
+	struct arrivals arrivals;
+	u64 epoch_ns;			/* time zero of the arrivals */
+	u64 paused_ns;			/* when the generator was paused, or zero */
+	bool closed;
+	u64 seq;
+	u32 colour;
+	u64 accepted[2];		/* by colour */
+	u64 offered;
+	u64 overrun;
+	u64 offered_by[HALFSYNC_MAX_TENANTS];
+
+	bool masked;
+	bool raised;			/* wants an acknowledgement, even if empty */
+	bool in_service;		/* its handler is running */
+	bool calling;			/* the cross-CPU call is on its way */
+	bool dead;
+	u64 armed_ns;			/* when the timer will fire, or zero */
+	u64 quiet_until_ns;
+	u64 delivered_ns;		/* when the current interrupt began */
+	u64 acked_ns;			/* of an interrupt that no read has followed */
+	struct sim_origin acked_on;
+	u64 interrupts;
+	u64 interrupts_in_hardirq;
+	struct hrtimer timer;
+	struct irq_work doorbell;
+	call_single_data_t call;
+
+	/* Lockless. */
+	struct sim_pool pools[2];	/* for the generator, and for writers */
+	atomic_t watch;			/* SIM_WATCH_* */
+	atomic_t held_by[HALFSYNC_MAX_TENANTS];
+} ____cacheline_aligned;
+
+/**
+ * struct sim_device - the device; constant once sim_create() returns
+ * @name: for the trace events, %HALFSYNC_NAME_SIZE bytes
+ * @config: the pipeline's settings
+ * @descriptors: how many each pool has
+ * @quota: if not zero, events that one tenant may have in flight on one line
+ * @notify: called, in any context, for what sim_watch() asked about
+ * @decorated: generated events need a key, a priority or a tenant
+ * @domain: maps lines to Linux interrupt numbers
+ * @lines: config->shards of them
+ */
+struct sim_device {
+	const char *name;
+	const struct halfsync_config *config;
+	u32 descriptors;
+	u32 quota;
+	void (*notify)(struct sim_line *line);
+	bool decorated;
+	struct irq_domain *domain;
+	struct sim_line *lines;
+};
+
+#define for_each_line(line, device) \
+	for (struct sim_line *line = (device)->lines; \
+	     line < (device)->lines + (device)->config->shards; line++)
+
+/* line.c. The first two sleep. */
+int sim_create(struct sim_device *device);
+void sim_destroy(struct sim_device *device);
+void sim_ack(struct sim_line *line);
+void sim_ring(struct sim_line *line);
+void sim_update_line(struct sim_line *line, u64 now_ns);
+
+/* fifo.c */
+u64 sim_next_due(const struct sim_line *line);
+struct sim_batch sim_read(struct sim_line *line, u32 budget);
+void sim_run(struct sim_line *line, u64 now_ns);
+void sim_pause(struct sim_line *line, u64 now_ns);
+void sim_close(struct sim_line *line);
+struct sim_event *sim_reserve(struct sim_line *line, u32 tenant);
+void sim_unreserve(struct sim_event *event);
+bool sim_can_reserve(struct sim_line *line, u32 tenant);
+int sim_post(struct sim_event *event, bool ring);
+int sim_bypass(struct sim_event *event);
+void sim_count_offer(struct sim_line *line, u32 tenant, int change);
+bool sim_holds_written(struct sim_line *line);
+void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats);
+
+/* descriptors.c. The first two sleep. */
+int sim_alloc_descriptors(struct sim_line *line);
+void sim_free_descriptors(struct sim_line *line);
+u64 sim_line_bytes(const struct halfsync_config *config, u32 descriptors);
+const u8 *sim_payload(const struct sim_event *event);
+u32 sim_index_of(const struct sim_event *event);
+void sim_watch(struct sim_line *line, int what);
+void sim_alert(struct sim_line *line, int what);
+void sim_retire(struct sim_event *event);
+void sim_recycle(struct sim_event *event);
+void sim_release(struct sim_event *event);
+u32 sim_recolour(struct sim_line *line);
+u64 sim_in_flight(struct sim_line *line, u32 colour);
+
+#endif /* HALFSYNC_SIM_H */
