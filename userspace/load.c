@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "load.h"
+
+#define DEFAULT_RATE		10000
+#define DEFAULT_PAYLOAD		16
+#define DEFAULT_BURST		64
+#define DEFAULT_BATCH		64
+#define DEFAULT_RING_BATCH	512
+
+const char *const source_names[] = { "timer", "write", "batch", "ring", NULL };
+
+static void parse_workers(const struct option *option, const char *text, void *target)
+{
+	struct halfsync_config *config = (void *)((char *)target - option->offset);
+	char *max = strdupa(text), *min = strsep(&max, ":");
+
+	config->min_workers = option_number(option, min);
+	config->max_workers = option_number(option, max ?: min);
+	if (config->min_workers > config->max_workers)
+		option_check(option, text, "the minimum is above the maximum");
+}
+
+static void parse_cpu_list(const struct option *option, const char *text, void *target)
+{
+	option_check(option, text, parse_cpus(text, target));
+}
+
+#define TOOL(field, ...)	OPTION(struct load, field, __VA_ARGS__)
+#define SETTING(field, ...)	TOOL(config.field, __VA_ARGS__)
+#define TIME(field, name, help)	{ SETTING(field, name, "T", help), .unit = UNIT_TIME }
+
+const struct option traffic_options[] = {
+	{ TOOL(source, "source", "S", "where events come from"), .words = source_names },
+	{ SETTING(rate, "rate", "N", "events per second in all (timer: 10k; writers: flat out)"),
+	  .unit = UNIT_RATE },
+	{ SETTING(arrival, "arrival", "A", "their spacing") },
+	{ SETTING(burst, "burst", "N", "events in a burst (64)") },
+	{ SETTING(seed, "seed", "N", "seed of Poisson arrivals (1)") },
+	{ SETTING(count, "count", "N", "stop after offering N events"), .min = 1 },
+	TIME(duration_ns, "duration", "stop after this long (1s); 0 runs until Ctrl-C"),
+	{ SETTING(payload, "payload", "BYTES", "size of an event (16; 0 for an unverified timer)"),
+	  .unit = UNIT_BYTES },
+	{ SETTING(keys, "keys", "N", "cycle through N keys; each key's events run in order") },
+	{ SETTING(tenants, "tenants", "N", "share depth and service fairly among N tenants") },
+	{ SETTING(hog, "hog", "N", "tenant 0 offers N times as much as each other") },
+	{ SETTING(urgent_every, "urgent-every", "N", "make one event in N urgent") },
+	{ SETTING(first_seq, "first-seq", "N", "first sequence number (0)") },
+	{ TOOL(threads, "threads", "N", "writer threads (one for each tenant)"),
+	  .min = 1, .max = 1024 },
+	{ TOOL(batch, "batch", "N", "events in one submission (batch: 64; ring: 512)"),
+	  .min = 1, .max = HALFSYNC_MAX_DEPTH },
+	{ SETTING(ring_entries, "ring-entries", "N", "size of the rings, a power of two (1024)") },
+	{ TOOL(retry, "retry", NULL, "offer refused events again, with exponential backoff") },
+	{ }
+};
+
+const struct option handler_options[] = {
+	TIME(work_ns, "work", "CPU time that each event burns"),
+	TIME(sleep_ns, "sleep", "time that each event sleeps"),
+	{ SETTING(sleep_every, "sleep-every", "N", "only one event in N sleeps") },
+	{ SETTING(stages, "stages", "N", "pass events through a chain of N queues") },
+	{ SETTING(work_stage, "work-stage", "N", "only stage N, from 1, works and sleeps") },
+	{ SETTING(children, "children", "N", "jobs that each event spawns and waits for") },
+	{ SETTING(child_mode, "child-mode", "M", "how it waits") },
+	{ }
+};
+
+const struct option queue_options[] = {
+	{ SETTING(mechanism, "mechanism", "M", "the way to defer") },
+	{ SETTING(policy, "policy", "P", "what a full queue does") },
+	{ SETTING(depth, "depth", "N", "waiting events per shard (1024)") },
+	{ SETTING(high_watermark, "high-watermark", "N", "mask or sample from here (3/4 depth)") },
+	{ SETTING(low_watermark, "low-watermark", "N", "unmask here (1/3 of the high one)") },
+	{ SETTING(sample_every, "sample-every", "N", "the policy sample admits one in N (10)") },
+	TIME(deadline_ns, "deadline", "shed events that are this long overdue"),
+	TIME(latency_budget_ns, "latency-budget", "cut the depth so that no event waits longer"),
+	{ SETTING(shards, "shards", "N", "interrupt lines, each with a queue (one per CPU)") },
+	{ SETTING(min_workers, "workers", "MIN[:MAX]", "threads per shard (2:256); N is exactly N"),
+	  .parse = parse_workers },
+	{ TOOL(cpus, "cpus", "LIST", "CPUs for the workers, such as 1,4-7"),
+	  .parse = parse_cpu_list },
+	{ SETTING(sched, "sched", "S", "the workers' scheduling") },
+	{ SETTING(priority, "priority", "N", "their real-time priority (1)") },
+	TIME(moderation_ns, "moderation", "longest hold on interrupts (85us); 0 is off"),
+	TIME(poll_ns, "poll", "how long an idle worker spins before it sleeps"),
+	{ }
+};
+
+const struct option measuring_options[] = {
+	TIME(warmup_ns, "warmup", "leave the run's first T out of latency, rate and CPU"),
+	{ SETTING(time_every, "time-every", "N", "time one event in N (1 up to 20k/s per shard)") },
+	{ TOOL(verify, "verify", NULL, "check every record: exactly once, CRC, order per key") },
+	{ }
+};
+
+struct load load_defaults(void)
+{
+	struct load load = { .threads = HALFSYNC_DEFAULT, .batch = HALFSYNC_DEFAULT };
+
+	memset(&load.config, 0xff, sizeof(load.config));
+	return load;
+}
+
+struct load load_from(const char *options)
+{
+	struct load load = load_defaults();
+	const struct option_group groups[] = { LOAD_OPTIONS(&load), { } };
+	char *rest = strdupa(options), *words[LIST_MAX] = { };
+
+	for (int i = 0; rest && i < LIST_MAX - 1; i++)
+		words[i] = strsep(&rest, " ");
+	options_parse(&(struct command){ }, words, groups);
+	return load;
+}
+
+static void refuse_if(bool mistaken, const char *message)
+{
+	if (mistaken)
+		usage_error("%s", message);
+}
+
+static void check_combination(const struct load *load)
+{
+	const struct halfsync_config *c = &load->config;
+	bool timer = load->source == SOURCE_TIMER;
+
+	refuse_if(given(c->count) && given(c->duration_ns), "give --count or --duration, not both");
+	refuse_if(timer && given(c->count) && !c->rate, "--rate 0 would never reach --count");
+	refuse_if(timer && given_or(load->threads, 1) > 1,
+		  "--threads needs writers: add --source write, batch or ring");
+	refuse_if(timer && load->retry, "--retry needs writers: add --source write, batch or ring");
+	refuse_if(given(load->batch) && load->source < SOURCE_BATCH,
+		  "--batch needs --source batch or ring");
+	refuse_if(given(c->ring_entries) && load->source != SOURCE_RING,
+		  "--ring-entries needs --source ring");
+	refuse_if(given_or(c->hog, 1) > 1 && given_or(c->tenants, 1) < 2,
+		  "--hog needs --tenants 2 or more");
+	refuse_if(given(c->warmup_ns) && c->duration_ns && c->warmup_ns >= c->duration_ns,
+		  "--warmup is part of the run, so it must be shorter than --duration");
+}
+
+static void settle_writers(struct load *load)
+{
+	struct halfsync_config *c = &load->config;
+
+	set_default(&c->rate, 0);
+	set_default(&c->arrival, given_or(c->burst, 1) > 1 ? HALFSYNC_BURST : HALFSYNC_PERIODIC);
+	set_default(&c->burst, c->arrival == HALFSYNC_BURST ? DEFAULT_BURST : 1);
+	set_default(&c->seed, 1);
+	set_default(&c->payload, DEFAULT_PAYLOAD);
+	set_default(&c->keys, 0);
+	set_default(&c->hog, 1);
+	set_default(&c->urgent_every, 0);
+	set_default(&load->threads, given_or(c->tenants, 1));
+	set_default(&load->batch, load->source == SOURCE_RING ? DEFAULT_RING_BATCH :
+				  load->source == SOURCE_BATCH ? DEFAULT_BATCH : 1);
+	c->max_write = c->payload;
+}
+
+void load_settle(struct load *load)
+{
+	struct halfsync_config *c = &load->config;
+
+	check_combination(load);
+	set_default(&c->duration_ns, given(c->count) ? 0 : ABI_SECOND + given_or(c->warmup_ns, 0));
+	set_default(&c->count, 0);
+	if (load->source != SOURCE_TIMER) {
+		settle_writers(load);
+		return;
+	}
+	set_default(&c->rate, DEFAULT_RATE);
+	set_default(&c->payload, load->verify ? DEFAULT_PAYLOAD : 0);
+	c->max_write = 0;
+	load->threads = 0;
+	load->batch = 0;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The description of a load, and the options that fill it in. */
+#ifndef LOAD_H
+#define LOAD_H
+
+#include "options.h"
+
+enum source { SOURCE_TIMER, SOURCE_WRITE, SOURCE_BATCH, SOURCE_RING };
+
+extern const char *const source_names[];
+
+/**
+ * struct load - what to run. A number that nobody chose is HALFSYNC_DEFAULT.
+ * @config: the pipeline and the traffic; first, for &option.max
+ * @cpus: bitmap of the workers' CPUs
+ * @source: &enum source
+ * @threads: writers
+ * @batch: events in one submission at most
+ * @retry: offer a refused event again
+ * @verify: check every record
+ * @read_each: fetch every record with a read() of its own
+ */
+struct load {
+	struct halfsync_config config;
+	u64 cpus[CPU_WORDS];
+	u64 source;
+	u64 threads;
+	u64 batch;
+	bool retry;
+	bool verify;
+	bool read_each;
+};
+
+extern const struct option traffic_options[], handler_options[], queue_options[],
+	measuring_options[];
+
+#define LOAD_GROUP(title, options, load)	{ title, options, load }
+#define LOAD_OPTIONS(load)					\
+	LOAD_GROUP("Traffic", traffic_options, load),		\
+	LOAD_GROUP("Handler", handler_options, load),		\
+	LOAD_GROUP("Queue and workers", queue_options, load),	\
+	LOAD_GROUP("Measuring", measuring_options, load)
+
+static inline bool given(u64 setting)
+{
+	return setting != HALFSYNC_DEFAULT;
+}
+
+static inline u64 given_or(u64 setting, u64 otherwise)
+{
+	return given(setting) ? setting : otherwise;
+}
+
+static inline void set_default(u64 *setting, u64 value)
+{
+	*setting = given_or(*setting, value);
+}
+
+struct load load_defaults(void);
+/* The load that some options describe, such as "--rate 2k --sleep 1ms". */
+struct load load_from(const char *options);
+/* Fills in the tool's own defaults, and exits on options that contradict each other. */
+void load_settle(struct load *load);
+
+#endif /* LOAD_H */
