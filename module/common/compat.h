@@ -29,6 +29,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef __uninitialized
+#define __uninitialized __attribute__((__uninitialized__))
+#endif
+
 #ifndef HAVE_WQ_PERCPU
 #define WQ_PERCPU 0
 #endif

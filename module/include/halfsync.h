@@ -254,7 +254,7 @@ int halfsync_submit(struct halfsync_queue *queue, struct halfsync_item *item);
  * @item: as for halfsync_submit()
  *
  * Under %HALFSYNC_CALLER_RUNS a full shard makes the caller run the item, after
- * the earlier items of its key. A handler of another queue waits instead, and
+ * the earlier items of its key. A worker of another queue waits instead, and
  * holds up its own shard meanwhile: that is how a chain of queues pushes back.
  *
  * Context: May sleep.

@@ -242,7 +242,7 @@ static bool pull(struct shard *shard, enum pull_cause cause, u64 now_ns, u64 *ho
 	lockdep_assert_held(&shard->intake_lock);
 	if (budget)
 		config->ops.fetch(config->data, shard->index, &batch, budget);
-	more = budget && batch.count == budget;
+	more = config->ops.fetch && !shard->closed && batch.count == budget;
 	arrivals = shard->fetched + batch.count;
 	shard->fetched = cause == PULL_POLL ? arrivals : 0;
 

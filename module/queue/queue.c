@@ -79,6 +79,8 @@ static int start_shard(struct shard *shard)
 
 	err = backlog_init(&shard->backlog, max_keys(config->depth, config->max_workers),
 			   config->policy == HALFSYNC_DROP_OLDEST);
+	/* Whoever steps the queue counts as its running worker, so none is summoned. */
+	shard->running = !!config->clock;
 	return err || config->clock ? err : pool_start(shard);
 }
 

@@ -160,7 +160,7 @@ static void serve(struct worker *worker)
 	struct shard *shard = runner->shard;
 	bool may_spin = shard->queue->config.poll_ns;
 	struct halfsync_item *item = NULL;
-	bool idle = false;
+	bool idle = false, fresh = true;
 
 	while (!idle) {
 		bool alone, unthrottle, poll = false;
@@ -169,9 +169,11 @@ static void serve(struct worker *worker)
 
 		local_irq_disable();
 		shard_lock(shard);
+		if (!fresh)
+			shard_account(shard, ktime_get_ns());
+		fresh = false;
 		if (item) {
 			runner_finish(runner);
-			shard_account(shard, ktime_get_ns());
 			shard->returns += worker->slept;
 			item = NULL;
 		}

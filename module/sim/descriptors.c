@@ -145,18 +145,14 @@ void sim_release(struct sim_event *event)
 /*
  * Events are accepted in one of two colours. To wait for those accepted so far,
  * while more keep coming, switch colours and wait for the old one to die out.
- * Returns the old one.
  */
-u32 sim_recolour(struct sim_line *line)
+void sim_set_colour(struct sim_line *line, u32 colour)
 {
 	unsigned long flags;
-	u32 old;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
-	old = line->colour;
-	line->colour = !old;
+	line->colour = colour;
 	raw_spin_unlock_irqrestore(&line->lock, flags);
-	return old;
 }
 
 /* Never too low: the retirements are read before the acceptances. */

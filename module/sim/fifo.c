@@ -245,8 +245,8 @@ static int check_room(struct sim_line *line, u32 tenant)
 	return has_free(&line->pools[1]) && within_quota(line, tenant) ? 0 : -ENOBUFS;
 }
 
-/* Would sim_reserve() do anything but ask the caller to wait? */
-bool sim_can_reserve(struct sim_line *line, u32 tenant)
+/* The error that sim_reserve() would return now, if any. */
+int sim_check_room(struct sim_line *line, u32 tenant)
 {
 	unsigned long flags;
 	int err;
@@ -254,7 +254,7 @@ bool sim_can_reserve(struct sim_line *line, u32 tenant)
 	raw_spin_lock_irqsave(&line->lock, flags);
 	err = check_room(line, tenant);
 	raw_spin_unlock_irqrestore(&line->lock, flags);
-	return !err || err == -ESHUTDOWN;
+	return err;
 }
 
 /**
@@ -386,10 +386,10 @@ void sim_count_offer(struct sim_line *line, u32 tenant, int change)
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 }
 
-/* A hint, unless the caller wrote the event. */
-bool sim_holds_written(struct sim_line *line)
+/* Is a written event waiting behind the mask? Only a hint: the answer may change. */
+bool sim_withholds_written(struct sim_line *line)
 {
-	return data_race(line->written);
+	return data_race(line->written && line->masked);
 }
 
 /* How many of the generator's first @count events are @tenant's. */

@@ -33,7 +33,7 @@ struct irq_domain;
  * @length: bytes of payload
  * @flags: %HALFSYNC_KEYED, %HALFSYNC_URGENT, %HALFSYNC_WRITTEN
  * @tenant: whose it is
- * @colour: see sim_recolour()
+ * @colour: see sim_set_colour()
  * @crc: for the handler
  * @start_ns: for the handler
  * @key: with %HALFSYNC_KEYED
@@ -186,11 +186,11 @@ void sim_pause(struct sim_line *line, u64 now_ns);
 void sim_close(struct sim_line *line);
 struct sim_event *sim_reserve(struct sim_line *line, u32 tenant);
 void sim_unreserve(struct sim_event *event);
-bool sim_can_reserve(struct sim_line *line, u32 tenant);
+int sim_check_room(struct sim_line *line, u32 tenant);
 int sim_post(struct sim_event *event, bool ring);
 int sim_bypass(struct sim_event *event);
 void sim_count_offer(struct sim_line *line, u32 tenant, int change);
-bool sim_holds_written(struct sim_line *line);
+bool sim_withholds_written(struct sim_line *line);
 void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats);
 
 /* descriptors.c. The first two sleep. */
@@ -204,7 +204,7 @@ void sim_alert(struct sim_line *line, int what);
 void sim_retire(struct sim_event *event);
 void sim_recycle(struct sim_event *event);
 void sim_release(struct sim_event *event);
-u32 sim_recolour(struct sim_line *line);
+void sim_set_colour(struct sim_line *line, u32 colour);
 u64 sim_in_flight(struct sim_line *line, u32 colour);
 
 #endif /* HALFSYNC_SIM_H */

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/halfsync, and the descriptors of private pipelines. docs/device.md is the contract. */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uio.h>
+
+#include "pipeline.h"
+
+static_assert(sizeof(struct halfsync_create) == 720);
+static_assert(sizeof(struct halfsync_event) == 32);
+static_assert(sizeof(struct halfsync_submit) == 32);
+static_assert(sizeof(struct halfsync_record) == 96);
+static_assert(sizeof(struct halfsync_rings) == 384);
+static_assert(sizeof(struct halfsync_stats) == 1328);
+static_assert(sizeof(struct halfsync_latency) == 32);
+
+/* An open file. */
+struct client {
+	struct pipeline *pipeline;
+	bool reads;
+	struct reader reader;
+};
+
+/* Set before the device is registered. Open files pin the module, and so this. */
+static struct pipeline *default_pipeline;
+static const struct file_operations chardev_fops;
+
+static void attach(struct client *client, struct file *file, struct pipeline *p)
+{
+	client->pipeline = p;
+	client->reads = file->f_mode & FMODE_READ && p->rings.shared;
+	if (client->reads)
+		records_attach(p, &client->reader);
+	file->private_data = client;
+	/* Calls honour IOCB_NOWAIT, so io_uring polls instead of tying up a thread. */
+	file->f_mode |= FMODE_NOWAIT;
+	stream_open(file_inode(file), file);
+}
+
+static int chardev_open(struct inode *inode, struct file *file)
+{
+	struct client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+
+	if (!client)
+		return -ENOMEM;
+	attach(client, file, default_pipeline);
+	return 0;
+}
+
+static int chardev_release(struct inode *inode, struct file *file)
+{
+	struct client *client = file->private_data;
+
+	if (client->reads)
+		records_detach(client->pipeline);
+	if (client->pipeline != default_pipeline)
+		pipeline_destroy(client->pipeline);
+	kfree(client);
+	return 0;
+}
+
+static bool is_nowait(const struct kiocb *iocb)
+{
+	return iocb->ki_flags & IOCB_NOWAIT || iocb->ki_filp->f_flags & O_NONBLOCK;
+}
+
+static ssize_t chardev_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct client *client = iocb->ki_filp->private_data;
+
+	if (!client->reads)
+		return -EINVAL;
+	return records_read(client->pipeline, &client->reader, to, is_nowait(iocb));
+}
+
+static ssize_t chardev_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	struct client *client = iocb->ki_filp->private_data;
+	struct halfsync_event event = { .length = min_t(size_t, iov_iter_count(from), U16_MAX) };
+
+	if (!event.length)
+		return 0;
+	return submit_event(client->pipeline, &event, from, is_nowait(iocb) ? SUBMIT_NOWAIT : 0) ?:
+	       event.length;
+}
+
+static __poll_t chardev_poll(struct file *file, poll_table *wait)
+{
+	struct client *client = file->private_data;
+	struct pipeline *p = client->pipeline;
+	__poll_t wanted = poll_requested_events(wait), ready = 0;
+
+	poll_wait(file, &p->changed.queue, wait);
+	smp_mb();	/* pairs with waker_wake() */
+	records_refill(p);
+	if (pipeline_has_ended(p))
+		ready |= EPOLLHUP | (client->reads ? EPOLLIN | EPOLLRDNORM : 0);
+	if (client->reads && records_available(p, &client->reader))
+		ready |= EPOLLIN | EPOLLRDNORM;
+	if (wanted & (EPOLLOUT | EPOLLWRNORM) && !submit_would_wait(p))
+		ready |= EPOLLOUT | EPOLLWRNORM;
+	if (!(ready & wanted))
+		pipeline_hurry(p);
+	return ready;
+}
+
+static int chardev_fsync(struct file *file, loff_t start, loff_t end, int datasync)
+{
+	struct client *client = file->private_data;
+
+	return pipeline_flush(client->pipeline);
+}
+
+static int chardev_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct client *client = file->private_data;
+
+	return rings_mmap(&client->pipeline->rings, vma);
+}
+
+/* Takes over @p, even if it fails. */
+static int install(struct pipeline *p)
+{
+	struct client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+	int fd = client ? get_unused_fd_flags(O_CLOEXEC) : -ENOMEM;
+	struct file *file;
+
+	if (fd < 0)
+		goto err_destroy;
+	file = anon_inode_getfile("[halfsync]", &chardev_fops, client, O_RDWR);
+	if (IS_ERR(file)) {
+		put_unused_fd(fd);
+		fd = PTR_ERR(file);
+		goto err_destroy;
+	}
+	attach(client, file, p);
+	fd_install(fd, file);
+	return fd;
+
+err_destroy:
+	pipeline_destroy(p);
+	kfree(client);
+	return fd;
+}
+
+static int ioctl_create(struct halfsync_create __user *arg)
+{
+	struct halfsync_create request;
+	struct pipeline *p;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	p = pipeline_create(&request, false);
+	if (IS_ERR(p))
+		return copy_to_user(arg->error, request.error, WHY_SIZE) ? -EFAULT : PTR_ERR(p);
+	if (copy_to_user(arg, &request, sizeof(request))) {
+		pipeline_destroy(p);
+		return -EFAULT;
+	}
+	return install(p);
+}
+
+static int ioctl_submit(struct file *file, struct pipeline *p, struct halfsync_submit __user *arg)
+{
+	u32 flags = SUBMIT_BATCH | (file->f_flags & O_NONBLOCK ? SUBMIT_NOWAIT : 0);
+	struct halfsync_submit batch;
+	u32 accepted = 0;
+	int err;
+
+	if (copy_from_user(&batch, arg, sizeof(batch)))
+		return -EFAULT;
+	if (batch.flags & ~HALFSYNC_SUBMIT_RING || batch.count > INT_MAX ||
+	    memchr_inv(batch.reserved, 0, sizeof(batch.reserved)) ||
+	    (batch.flags & HALFSYNC_SUBMIT_RING && (batch.events || batch.count)))
+		return -EINVAL;
+	if (put_user(0, &arg->error))
+		return -EFAULT;
+
+	records_refill(p);
+	if (batch.flags & HALFSYNC_SUBMIT_RING)
+		err = rings_submit(p, flags, &accepted);
+	else
+		err = submit_array(p, &batch, flags, &accepted);
+	submit_ring_bells(p);
+
+	/* Accepted events cannot be taken back, so their count outranks a fault here. */
+	if (err && put_user(err == -ERESTARTSYS ? EINTR : -err, &arg->error))
+		err = -EFAULT;
+	return accepted ?: err;
+}
+
+/* The first pipeline from @id up. It stays valid while the caller holds the mutex. */
+static struct pipeline *find_pipeline(struct pipeline *self, u32 id)
+{
+	struct pipeline *p;
+
+	lockdep_assert_held(&pipelines_mutex);
+	if (id == HALFSYNC_ID_SELF)
+		return self;
+	list_for_each_entry(p, &pipelines, link) {
+		if (p->id >= id)
+			return p;
+	}
+	return NULL;
+}
+
+static int read_stats(struct pipeline *self, struct halfsync_stats *stats)
+{
+	bool all = stats->shard == HALFSYNC_ALL_SHARDS;
+	struct pipeline *p;
+	int err = 0;
+
+	if (memchr_inv(stats->reserved, 0, sizeof(stats->reserved)) ||
+	    (stats->id == HALFSYNC_ID_TOTAL && !all))
+		return -EINVAL;
+	if (stats->id == HALFSYNC_ID_TOTAL) {
+		stats_read_totals(stats);
+		return 0;
+	}
+
+	mutex_lock(&pipelines_mutex);
+	p = find_pipeline(self, stats->id);
+	if (!p)
+		err = -ENOENT;
+	else if (!all && stats->shard >= p->config.shards)
+		err = -EINVAL;
+	else
+		stats_read(p, stats->shard, stats);
+	mutex_unlock(&pipelines_mutex);
+	return err;
+}
+
+static int ioctl_stats(struct pipeline *self, struct halfsync_stats __user *arg)
+{
+	struct halfsync_stats *stats = memdup_user(arg, sizeof(*stats));
+	int err;
+
+	if (IS_ERR(stats))
+		return PTR_ERR(stats);
+	err = read_stats(self, stats);
+	if (!err && copy_to_user(arg, stats, sizeof(*stats)))
+		err = -EFAULT;
+	kfree(stats);
+	return err;
+}
+
+static int ioctl_latency(struct pipeline *self, struct halfsync_latency __user *arg)
+{
+	struct halfsync_histogram *histogram;
+	struct halfsync_latency request;
+	struct pipeline *p;
+	int err = 0;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	if (request.span >= HALFSYNC_SPANS ||
+	    memchr_inv(request.reserved, 0, sizeof(request.reserved)))
+		return -EINVAL;
+	histogram = kvmalloc(sizeof(*histogram), GFP_KERNEL);
+	if (!histogram)
+		return -ENOMEM;
+
+	mutex_lock(&pipelines_mutex);
+	p = find_pipeline(self, request.id);
+	if (p && (p->id == request.id || request.id == HALFSYNC_ID_SELF))
+		stats_read_latency(p, request.span, histogram);
+	else
+		err = -ENOENT;
+	mutex_unlock(&pipelines_mutex);
+
+	if (!err && copy_to_user(u64_to_user_ptr(request.histogram), histogram, sizeof(*histogram)))
+		err = -EFAULT;
+	kvfree(histogram);
+	return err;
+}
+
+static long chardev_ioctl(struct file *file, unsigned int command, unsigned long arg)
+{
+	struct pipeline *p = ((struct client *)file->private_data)->pipeline;
+	bool writable = file->f_mode & FMODE_WRITE;
+	void __user *user = (void __user *)arg;
+
+	switch (command) {
+	case HALFSYNC_IOC_CREATE:
+		return ioctl_create(user);
+	case HALFSYNC_IOC_START:
+		return p == default_pipeline ? -EPERM : pipeline_start(p);
+	case HALFSYNC_IOC_SUBMIT:
+		return writable ? ioctl_submit(file, p, user) : -EBADF;
+	case HALFSYNC_IOC_SHUTDOWN:
+		return writable ? pipeline_shutdown(p) : -EBADF;
+	case HALFSYNC_IOC_STATS:
+		return ioctl_stats(p, user);
+	case HALFSYNC_IOC_LATENCY:
+		return ioctl_latency(p, user);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static const struct file_operations chardev_fops = {
+	.owner = THIS_MODULE,
+	.open = chardev_open,
+	.release = chardev_release,
+	.read_iter = chardev_read,
+	.write_iter = chardev_write,
+	.poll = chardev_poll,
+	.fsync = chardev_fsync,
+	.mmap = chardev_mmap,
+	.unlocked_ioctl = chardev_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice chardev = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "halfsync",
+	.fops = &chardev_fops,
+	.mode = 0600,
+};
+
+int chardev_register(struct pipeline *p)
+{
+	default_pipeline = p;
+	return misc_register(&chardev);
+}
+
+void chardev_unregister(void)
+{
+	misc_deregister(&chardev);
+}

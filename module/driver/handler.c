@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The handler that every mechanism runs, and the one place where events end. */
+#include <linux/crc32.h>
+#include <linux/hash.h>
+#include <linux/sched/signal.h>
+
+#include "common/abi_tables.h"
+#include "common/trace.h"
+#include "pipeline.h"
+
+/* Burning stops this often, about every 100 us, to yield and to notice a cancel. */
+#define BURN_SLICE	100000
+
+static noinline void burn(u64 loops)
+{
+	while (loops--)
+		barrier();
+}
+
+/* Work is a count of loops, not a time on the clock, so an interrupt delays it. */
+u64 handler_loops_for(u64 work_ns)
+{
+	static DEFINE_MUTEX(calibration);
+	static u64 slice_ns = U64_MAX;	/* set once, under the mutex */
+
+	if (!work_ns)
+		return 0;
+
+	mutex_lock(&calibration);
+	for (int tries = slice_ns == U64_MAX ? 32 : 0; tries; tries--) {
+		u64 began = ktime_get_ns();
+
+		burn(BURN_SLICE);
+		slice_ns = clamp_val(ktime_get_ns() - began, 1, slice_ns);
+	}
+	mutex_unlock(&calibration);
+	return DIV_ROUND_UP(work_ns * BURN_SLICE, slice_ns);
+}
+
+/* A writer that runs its own event can be killed in it. */
+static bool is_cancelled(const struct pipeline *p)
+{
+	return READ_ONCE(p->cancelled) || (in_task() && !(p->mech.ops->flags & MECH_ATOMIC) &&
+					   fatal_signal_pending(current));
+}
+
+static int do_burn(const struct pipeline *p)
+{
+	u64 left = p->work_loops;
+
+	while (!is_cancelled(p)) {
+		burn(min_t(u64, left, BURN_SLICE));
+		if (left <= BURN_SLICE)
+			return 0;
+		left -= BURN_SLICE;
+		if (!(p->mech.ops->flags & MECH_ATOMIC))
+			cond_resched();
+	}
+	return -ECANCELED;
+}
+
+static int do_sleep(struct lane *lane)
+{
+	ktime_t until = ktime_add_ns(ktime_get(), lane->pipeline->config.sleep_ns);
+	DEFINE_WAIT(wait);
+	int err;
+
+	/* An interrupt's thread is woken early by the next interrupt. */
+	do {
+		prepare_to_wait(&lane->sleepers, &wait, TASK_KILLABLE | TASK_NOLOAD);
+		err = is_cancelled(lane->pipeline) ? -ECANCELED :
+		      schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
+	} while (err == -EINTR);
+	finish_wait(&lane->sleepers, &wait);
+	return err;
+}
+
+static int handler_work(struct sim_event *event)
+{
+	struct lane *lane = event->line->owner;
+	const struct pipeline *p = lane->pipeline;
+	int err = p->work_loops ? do_burn(p) : 0;
+
+	if (!err && p->config.sleep_ns && event->seq % p->config.sleep_every == 0)
+		err = do_sleep(lane);
+	return err;
+}
+
+/* Multiples of the golden ratio fall evenly, so no burst or other cycle is favoured. */
+static bool is_timed(const struct lane *lane, const struct sim_event *event)
+{
+	return (u32)event->seq * GOLDEN_RATIO_32 <= READ_ONCE(lane->timed_below);
+}
+
+void handler_set_timing(struct pipeline *p, bool every_event)
+{
+	for_each_lane(lane, p)
+		WRITE_ONCE(lane->timed_below, U32_MAX / (every_event ? 1 : p->config.time_every));
+}
+
+static void handler_begin(struct sim_event *event)
+{
+	struct lane *lane = event->line->owner;
+
+	event->start_ns = is_timed(lane, event) ? ktime_get_ns() : 0;
+	trace_halfsync_start(lane->pipeline->name, event->line->index, event->seq);
+	event->crc = event->length ? ~crc32_le(~0U, sim_payload(event), event->length) : 0;
+}
+
+/* Readers do not take the lock. */
+static __always_inline void observe(struct halfsync_histogram *h, u64 ns)
+{
+	__u64 *bin = &h->bins[histogram_bin(ns)];
+
+	if (!h->count || ns < h->min_ns)
+		WRITE_ONCE(h->min_ns, ns);
+	if (ns > h->max_ns)
+		WRITE_ONCE(h->max_ns, ns);
+	WRITE_ONCE(h->sum_ns, h->sum_ns + ns);
+	WRITE_ONCE(h->count, h->count + 1);
+	WRITE_ONCE(*bin, *bin + 1);
+}
+
+static void observe_spans(struct lane *lane, const struct sim_event *event, u64 done_ns)
+{
+	const struct pipeline *p = lane->pipeline;
+	unsigned long flags;
+
+	if (p->config.warmup_ns && event->due_ns < READ_ONCE(p->started_ns) + p->config.warmup_ns)
+		return;
+
+	raw_spin_lock_irqsave(&lane->latency_lock, flags);
+	observe(&lane->latency[HALFSYNC_SPAN_IRQ], event->irq_ns - event->due_ns);
+	observe(&lane->latency[HALFSYNC_SPAN_QUEUE], event->start_ns - event->irq_ns);
+	observe(&lane->latency[HALFSYNC_SPAN_START], event->start_ns - event->due_ns);
+	observe(&lane->latency[HALFSYNC_SPAN_SERVICE], done_ns - event->start_ns);
+	observe(&lane->latency[HALFSYNC_SPAN_TOTAL], done_ns - event->due_ns);
+	raw_spin_unlock_irqrestore(&lane->latency_lock, flags);
+}
+
+static __always_inline void count_completed(struct lane *lane, const struct sim_event *event)
+{
+	trace_halfsync_complete(lane->pipeline->name, event->line->index, event->seq);
+	this_cpu_inc(lane->tally->completed);
+}
+
+static void count_dropped(struct lane *lane, struct sim_event *event, int status)
+{
+	trace_halfsync_drop(lane->pipeline->name, event->line->index, event->seq);
+	if (status == -EBUSY)
+		this_cpu_inc(lane->tally->rejected);
+	else if (status == -ENOBUFS)
+		this_cpu_inc(lane->tally->evicted);
+	else if (status == -ETIMEDOUT)
+		this_cpu_inc(lane->tally->expired);
+	else
+		this_cpu_inc(lane->tally->cancelled);
+}
+
+static void handler_end(struct sim_event *event, int status)
+{
+	struct lane *lane = event->line->owner;
+	struct pipeline *p = lane->pipeline;
+	bool timed, recorded;
+	u64 done_ns;
+
+	if (status) {
+		count_dropped(lane, event, status);
+	} else {
+		count_completed(lane, event);
+		if (p->config.tenants > 1)
+			atomic64_inc(&lane->completed_by[event->tenant]);
+	}
+	/* It was never accepted, so it has no record. Its writer is waiting to hear. */
+	if (status == -EBUSY) {
+		if (event->fate)
+			*event->fate = -ENOBUFS;
+		return sim_release(event);
+	}
+
+	timed = !status && event->start_ns;
+	recorded = READ_ONCE(p->records.readers);
+	if (!timed && !recorded)
+		return sim_release(event);
+
+	done_ns = ktime_get_ns();
+	/* It may have arrived between the interrupt and the read. */
+	event->irq_ns = max(event->irq_ns, event->due_ns);
+	if (timed)
+		observe_spans(lane, event, done_ns);
+	else
+		event->start_ns = done_ns;
+	if (recorded)
+		records_put(p, event, status, done_ns);
+	else
+		sim_release(event);
+}
+
+static noinline void run_in_steps(struct sim_event *event)
+{
+	handler_begin(event);
+	handler_end(event, handler_work(event));
+}
+
+static void handler_run(struct sim_event *event)
+{
+	struct lane *lane = event->line->owner;
+
+	if (event->length || lane->has_work || is_timed(lane, event) ||
+	    trace_halfsync_start_enabled())
+		return run_in_steps(event);
+
+	/* Nothing to compute, time or record: the steps would come down to this. */
+	count_completed(lane, event);
+	sim_release(event);
+}
+
+const struct mech_handler event_handler = {
+	.run = handler_run,
+	.begin = handler_begin,
+	.work = handler_work,
+	.end = handler_end,
+};

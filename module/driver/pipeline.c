@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a pipeline. */
+#include <linux/debugfs.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "common/budget.h"
+#include "pipeline.h"
+
+/* How far a reader of "default" may fall behind before it misses records. */
+#define DEFAULT_RECORDS	4096
+/* Descriptors for writers that run their own events, and for stock mechanisms' batches. */
+#define SPARE_DESCRIPTORS 96
+/* How long a dying task waits for its pipeline before it cancels the rest. */
+#define GRACE		HZ
+
+DEFINE_MUTEX(pipelines_mutex);
+LIST_HEAD(pipelines);
+
+static atomic_t private_pipelines;
+static atomic_t last_id;
+
+static void waker_detour(struct irq_work *work)
+{
+	wake_up_all(&container_of(work, struct waker, detour)->queue);
+}
+
+static void waker_init(struct waker *waker)
+{
+	init_waitqueue_head(&waker->queue);
+	init_irq_work(&waker->detour, waker_detour);
+}
+
+void waker_wake(struct waker *waker)
+{
+	/* Its barrier pairs with the one in the waiter's prepare_to_wait() or poll. */
+	if (!wq_has_sleeper(&waker->queue))
+		return;
+	if (preemptible())
+		wake_up_all(&waker->queue);
+	else
+		irq_work_queue(&waker->detour);
+}
+
+static void line_changed(struct sim_line *line)
+{
+	struct lane *lane = line->owner;
+
+	waker_wake(&lane->writers);
+	waker_wake(&lane->pipeline->changed);
+}
+
+/* Enough for everywhere that an event can be. */
+static u32 count_descriptors(const struct halfsync_config *config)
+{
+	/* A stock queue would drop what it cannot hold, so writers get no more than that. */
+	if (mech_ops_of(config->mechanism)->flags & MECH_DROPS && !config->rate)
+		return config->depth;
+	return config->depth + config->stages * (config->depth + config->max_workers) +
+	       SPARE_DESCRIPTORS;
+}
+
+/* Decides everything about @p, and takes its memory from the budget. */
+static int plan(struct pipeline *p, struct halfsync_create *request, bool is_default)
+{
+	const struct halfsync_config *config = &p->config;
+	u64 lane_bytes, bytes = sizeof(*p);
+	int err;
+
+	err = config_resolve(request, &p->cpus);
+	if (err)
+		return err;
+	p->config = request->config;
+
+	p->sim.name = p->name;
+	p->sim.config = config;
+	p->sim.descriptors = count_descriptors(config);
+	p->sim.notify = line_changed;
+	/* A shared FIFO cannot hold back one tenant, so keep each to its share before it. */
+	if (config->tenants > 1 &&
+	    (config->policy == HALFSYNC_BACKPRESSURE || config->policy == HALFSYNC_CALLER_RUNS))
+		p->sim.quota = config->depth / config->tenants;
+
+	p->mech.sim = &p->sim;
+	p->mech.config = config;
+	p->mech.cpus = &p->cpus;
+	p->mech.handler = event_handler;
+
+	if (is_default || request->flags)
+		bytes += rings_plan(&p->rings, config, is_default ? DEFAULT_RECORDS :
+				    config->ring_entries, request->flags & HALFSYNC_CREATE_RINGS);
+	lane_bytes = sizeof(struct lane) + sim_line_bytes(config, p->sim.descriptors) +
+		     mech_lane_bytes(config, p->sim.descriptors);
+	bytes += config->shards * lane_bytes;
+	if (!budget_take(BUDGET_BYTES, bytes)) {
+		scnprintf(request->error, WHY_SIZE,
+			  "needs %llu MiB of memory, and the module may use a quarter of RAM (%llu MiB) in all: lower depth, shards or max_write",
+			  DIV_ROUND_UP(bytes, SZ_1M), budget_limit(BUDGET_BYTES) / SZ_1M);
+		return -ENOSPC;
+	}
+	p->bytes = bytes;
+	return 0;
+}
+
+static int init_lanes(struct pipeline *p)
+{
+	const struct halfsync_config *config = &p->config;
+
+	for_each_lane(lane, p) {
+		lane->pipeline = p;
+		lane->line = &p->sim.lines[lane - p->lanes];
+		lane->line->owner = lane;
+		lane->has_work = config->work_ns || config->sleep_ns || config->tenants > 1;
+		waker_init(&lane->writers);
+		init_waitqueue_head(&lane->sleepers);
+		raw_spin_lock_init(&lane->latency_lock);
+		lane->tally = alloc_percpu(struct tally);
+		if (!lane->tally)
+			return -ENOMEM;
+	}
+	handler_set_timing(p, false);
+	return 0;
+}
+
+static void free_lanes(struct pipeline *p)
+{
+	for_each_lane(lane, p) {
+		irq_work_sync(&lane->writers.detour);
+		free_percpu(lane->tally);
+	}
+	irq_work_sync(&p->changed.detour);
+	vfree(p->lanes);
+	vfree(p->rings.shared);
+}
+
+static int build(struct pipeline *p, bool lossless)
+{
+	int err;
+
+	mutex_init(&p->flush_mutex);
+	waker_init(&p->changed);
+	p->work_loops = handler_loops_for(p->config.work_ns);
+	p->lanes = vzalloc(array_size(p->config.shards, sizeof(*p->lanes)));
+	if (!p->lanes)
+		return -ENOMEM;
+
+	err = rings_alloc(&p->rings) ?: sim_create(&p->sim);
+	if (err)
+		goto err_free_lanes;
+	records_init(p, lossless);
+	err = init_lanes(p) ?: mech_start(&p->mech);
+	if (err)
+		goto err_destroy_sim;
+	return 0;
+
+err_destroy_sim:
+	sim_destroy(&p->sim);
+err_free_lanes:
+	free_lanes(p);
+	return err;
+}
+
+static void publish(struct pipeline *p)
+{
+	struct pipeline *before;
+
+	mutex_lock(&pipelines_mutex);
+	list_for_each_entry_reverse(before, &pipelines, link) {
+		if (before->id < p->id)
+			break;
+	}
+	list_add(&p->link, &before->link);
+	mutex_unlock(&pipelines_mutex);
+	debugfs_add_pipeline(p);
+}
+
+static void free_pipeline(struct pipeline *p)
+{
+	if (p->id != HALFSYNC_ID_DEFAULT)
+		atomic_dec(&private_pipelines);
+	budget_return(BUDGET_BYTES, p->bytes);
+	kfree(p);
+}
+
+/* On failure, returns an ERR_PTR() and puts the reason in the request. */
+struct pipeline *pipeline_create(struct halfsync_create *request, bool is_default)
+{
+	struct pipeline *p;
+	int err;
+
+	p = kzalloc(sizeof(*p), GFP_KERNEL);
+	if (!p) {
+		strscpy_pad(request->error, "out of memory", WHY_SIZE);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	err = plan(p, request, is_default);
+	if (err) {
+		kfree(p);
+		return ERR_PTR(err);
+	}
+
+	if (is_default) {
+		strscpy(p->name, "default", sizeof(p->name));
+	} else {
+		p->id = atomic_inc_return(&last_id);
+		snprintf(p->name, sizeof(p->name), "p%u", p->id);
+		if (atomic_inc_return(&private_pipelines) > HALFSYNC_MAX_PIPELINES) {
+			p->mech.reason = "the module is at its limit of 256 private pipelines";
+			err = -ENOSPC;
+		}
+	}
+	err = err ?: build(p, !is_default);
+	if (err) {
+		strscpy(request->error, p->mech.reason ?: err == -ENOMEM ? "out of memory" :
+					"cannot set up its interrupts and threads", WHY_SIZE);
+		free_pipeline(p);
+		return ERR_PTR(err);
+	}
+	publish(p);
+	return p;
+}
+
+static void run_generator(struct pipeline *p, bool run, u64 now_ns)
+{
+	lockdep_assert_held(&pipelines_mutex);
+	for_each_line(line, &p->sim) {
+		if (run)
+			sim_run(line, now_ns);
+		else
+			sim_pause(line, now_ns);
+	}
+}
+
+int pipeline_start(struct pipeline *p)
+{
+	int err = -EALREADY;
+
+	mutex_lock(&pipelines_mutex);
+	if (!p->started_ns) {
+		WRITE_ONCE(p->started_ns, ktime_get_ns());
+		run_generator(p, true, p->started_ns);
+		err = 0;
+	}
+	mutex_unlock(&pipelines_mutex);
+	return err;
+}
+
+void pipelines_pause(bool pause)
+{
+	struct pipeline *p;
+
+	mutex_lock(&pipelines_mutex);
+	list_for_each_entry(p, &pipelines, link) {
+		if (p->started_ns)
+			run_generator(p, !pause, ktime_get_ns());
+	}
+	mutex_unlock(&pipelines_mutex);
+}
+
+/*
+ * Holding interrupts back pays only while more events are coming. A task that is
+ * about to wait for the ones it wrote would just wait longer, so fetch them now.
+ */
+void pipeline_hurry_lane(struct lane *lane)
+{
+	const struct mech_ops *ops = lane->pipeline->mech.ops;
+
+	if (ops->poll && sim_withholds_written(lane->line))
+		ops->poll(mech_lane_of(lane));
+}
+
+void pipeline_hurry(struct pipeline *p)
+{
+	for_each_lane(lane, p)
+		pipeline_hurry_lane(lane);
+}
+
+/* If this returns false, p->changed will be woken when it is worth asking again. */
+static bool colour_is_gone(struct pipeline *p, u32 colour)
+{
+	for_each_line(line, &p->sim) {
+		if (!sim_in_flight(line, colour))
+			continue;
+		sim_watch(line, SIM_WATCH_RETURN);
+		if (sim_in_flight(line, colour))
+			return false;
+	}
+	return true;
+}
+
+static bool is_drained(struct pipeline *p)
+{
+	return colour_is_gone(p, 0) && colour_is_gone(p, 1);
+}
+
+/* Waits for the events accepted so far. */
+int pipeline_flush(struct pipeline *p)
+{
+	int err;
+
+	pipeline_hurry(p);
+	if (mutex_lock_interruptible(&p->flush_mutex))
+		return -ERESTARTSYS;
+	/* An interrupted flush may have left events of the colour that comes next. */
+	err = wait_event_interruptible(p->changed.queue, colour_is_gone(p, !p->colour));
+	if (!err) {
+		p->colour = !p->colour;
+		for_each_line(line, &p->sim)
+			sim_set_colour(line, p->colour);
+		err = wait_event_interruptible(p->changed.queue, colour_is_gone(p, !p->colour));
+	}
+	mutex_unlock(&p->flush_mutex);
+	return err;
+}
+
+/* Has it been shut down, and has its last event ended? */
+bool pipeline_has_ended(struct pipeline *p)
+{
+	/* Pairs with stop_source(): no line accepts anything more. */
+	return smp_load_acquire(&p->shut_down) && is_drained(p);
+}
+
+static void stop_source(struct pipeline *p)
+{
+	for_each_line(line, &p->sim)
+		sim_close(line);
+	smp_store_release(&p->shut_down, true);	/* pairs with pipeline_has_ended() */
+	waker_wake(&p->changed);
+	pipeline_hurry(p);
+}
+
+int pipeline_shutdown(struct pipeline *p)
+{
+	stop_source(p);
+	return wait_event_interruptible(p->changed.queue, is_drained(p));
+}
+
+/* An exiting task takes no more signals, so it could not be killed out of a long wait. */
+static void drain_or_cancel(struct pipeline *p)
+{
+	if (!(current->flags & PF_EXITING) &&
+	    !wait_event_state(p->changed.queue, is_drained(p), (TASK_KILLABLE | TASK_FREEZABLE)))
+		return;
+	if (wait_event_idle_timeout(p->changed.queue, is_drained(p), GRACE))
+		return;
+
+	WRITE_ONCE(p->cancelled, true);
+	for_each_lane(lane, p)
+		wake_up_all(&lane->sleepers);
+	wait_event_idle(p->changed.queue, is_drained(p));
+}
+
+/* Nothing else may be using @p, except through debugfs and the list. */
+void pipeline_destroy(struct pipeline *p)
+{
+	u64 cancelled;
+
+	stop_source(p);
+	drain_or_cancel(p);
+
+	/* This waits for readers of its files, which take none of our locks for long. */
+	debugfs_remove(p->debugfs);
+	mutex_lock(&pipelines_mutex);
+	list_del(&p->link);
+	cancelled = stats_fold(p);
+	mutex_unlock(&pipelines_mutex);
+	if (cancelled)
+		pr_warn("%s: cancelled %llu events, since its owner was exiting\n", p->name,
+			cancelled);
+
+	/* The lines are closed and empty. These wait for the last handlers to return. */
+	mech_stop(&p->mech);
+	sim_destroy(&p->sim);
+	free_lanes(p);
+	free_pipeline(p);
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Completion records, in one ring for the whole pipeline.
+ *
+ * "default" overwrites the oldest, and each reader keeps its own place. A private
+ * pipeline has one reader, whose place is the ring's head. When that ring is full,
+ * a record waits in its event's descriptor, which is what pushes back.
+ */
+#include <linux/sched.h>
+#include <linux/uio.h>
+
+#include "common/compat.h"
+#include "pipeline.h"
+
+/* Records that one round trip of the lock copies out. */
+#define GULP	8
+
+/* How an event ended, in its descriptor's cb, which the mechanism is done with. */
+struct ending {
+	struct list_head held;
+	u64 done_ns;
+	u32 status;
+	u32 pid;
+	u16 cpu;
+	u8 flags;
+};
+
+static_assert(sizeof(struct ending) <= sizeof_field(struct sim_event, cb));
+
+void records_init(struct pipeline *p, bool lossless)
+{
+	p->records.lossless = lossless;
+	p->records.tail = RINGS_FIRST_INDEX;
+	raw_spin_lock_init(&p->records.lock);
+	INIT_LIST_HEAD(&p->records.held);
+}
+
+static void count_reader(struct pipeline *p, int change)
+{
+	lockdep_assert_held(&p->records.lock);
+	WRITE_ONCE(p->records.readers, p->records.readers + change);
+	handler_set_timing(p, p->records.readers);
+}
+
+void records_attach(struct pipeline *p, struct reader *reader)
+{
+	mutex_init(&reader->mutex);
+	raw_spin_lock_irq(&p->records.lock);
+	reader->next = p->records.tail;
+	count_reader(p, 1);
+	raw_spin_unlock_irq(&p->records.lock);
+}
+
+/* Held descriptors stay held: a lossless pipeline ends with its reader. */
+void records_detach(struct pipeline *p)
+{
+	raw_spin_lock_irq(&p->records.lock);
+	count_reader(p, -1);
+	raw_spin_unlock_irq(&p->records.lock);
+}
+
+/* In a lossless ring. More than it has entries means that userspace broke the head. */
+static u32 count_unread(struct pipeline *p)
+{
+	/* Pairs with the consumer's release: it is done with the entries before the head. */
+	return (u32)p->records.tail - smp_load_acquire(&p->rings.shared->cq.head);
+}
+
+static void write_record(struct pipeline *p, const struct sim_event *event)
+{
+	const struct ending *ending = (const struct ending *)event->cb;
+	struct halfsync_record *record = &p->rings.cq[p->records.tail & (p->rings.entries - 1)];
+	bool written = event->flags & HALFSYNC_WRITTEN;
+
+	record->seq = event->seq;
+	record->key = event->key;
+	record->tag = written ? event->tag : 0;
+	record->due_ns = event->due_ns;
+	record->irq_ns = event->irq_ns;
+	record->start_ns = event->start_ns;
+	record->done_ns = ending->done_ns;
+	record->missed = 0;
+	record->status = ending->status;
+	record->crc = ending->status ? 0 : event->crc;
+	record->pid = ending->pid;
+	record->length = event->length;
+	record->shard = event->line->index;
+	record->irq_cpu = event->origin.cpu;
+	record->cpu = ending->cpu;
+	record->flags = event->flags | event->origin.flags | ending->flags;
+	record->tenant = event->tenant;
+	/* Pairs with the acquire of a consumer that has the ring mapped. */
+	smp_store_release(&p->rings.shared->cq.tail, (u32)++p->records.tail);
+}
+
+/* Records an event that has ended, and releases it. Any context. */
+void records_put(struct pipeline *p, struct sim_event *event, int status, u64 done_ns)
+{
+	bool in_thread = in_task() && !irqs_disabled() && !(p->mech.ops->flags & MECH_ATOMIC);
+	struct ending *ending = (struct ending *)event->cb;
+	struct records *records = &p->records;
+	unsigned long flags;
+	bool fits;
+
+	ending->done_ns = done_ns;
+	ending->status = -status;
+	ending->pid = in_thread ? task_pid_nr(current) : 0;
+	ending->cpu = raw_smp_processor_id();
+	ending->flags = !in_thread ? HALFSYNC_RAN_ATOMIC :
+			current->flags & PF_KTHREAD ? 0 : HALFSYNC_CALLER_RAN;
+
+	raw_spin_lock_irqsave(&records->lock, flags);
+	fits = !records->lossless ||
+	       (list_empty(&records->held) && count_unread(p) < p->rings.entries);
+	if (fits) {
+		write_record(p, event);
+	} else {
+		/* Under the lock, since records_refill() may recycle it at once. */
+		list_add_tail(&ending->held, &records->held);
+		sim_retire(event);
+	}
+	raw_spin_unlock_irqrestore(&records->lock, flags);
+
+	if (fits)
+		sim_release(event);
+	waker_wake(&p->changed);
+}
+
+/* Moves one held record to the ring, and returns its descriptor, if that can be done. */
+static struct sim_event *unhold(struct pipeline *p)
+{
+	struct sim_event *event = NULL;
+	struct ending *ending;
+
+	raw_spin_lock_irq(&p->records.lock);
+	ending = list_first_entry_or_null(&p->records.held, struct ending, held);
+	if (ending && count_unread(p) < p->rings.entries) {
+		list_del(&ending->held);
+		event = container_of((void *)ending, struct sim_event, cb);
+		write_record(p, event);
+	}
+	raw_spin_unlock_irq(&p->records.lock);
+	return event;
+}
+
+/* Uses the room that the consumer has made. */
+void records_refill(struct pipeline *p)
+{
+	struct sim_event *event;
+	u32 moved = 0;
+
+	while (moved < p->rings.entries && (event = unhold(p))) {
+		sim_recycle(event);
+		moved++;
+	}
+	if (moved)
+		waker_wake(&p->changed);
+}
+
+bool records_available(struct pipeline *p, struct reader *reader)
+{
+	struct records *records = &p->records;
+	bool available;
+
+	raw_spin_lock_irq(&records->lock);
+	available = records->lossless ? count_unread(p) || !list_empty(&records->held) :
+					READ_ONCE(reader->next) != records->tail;
+	raw_spin_unlock_irq(&records->lock);
+	return available;
+}
+
+/* Copies out at most @most records without consuming them. */
+static int peek(struct pipeline *p, struct reader *reader, struct halfsync_record *out, u32 most)
+{
+	u32 entries = p->rings.entries;
+	u64 unread, next;
+	int count;
+
+	raw_spin_lock_irq(&p->records.lock);
+	unread = p->records.lossless ? count_unread(p) : p->records.tail - reader->next;
+	if (unread > entries && p->records.lossless) {
+		count = -EINVAL;
+	} else {
+		reader->missed += unread - min_t(u64, unread, entries);
+		unread = min_t(u64, unread, entries);
+		next = p->records.tail - unread;
+		WRITE_ONCE(reader->next, next);
+		for (count = 0; count < min_t(u64, unread, most); count++)
+			out[count] = p->rings.cq[(next + count) & (entries - 1)];
+	}
+	raw_spin_unlock_irq(&p->records.lock);
+	return count;
+}
+
+static void consume(struct pipeline *p, struct reader *reader, u32 count)
+{
+	reader->missed = 0;
+	WRITE_ONCE(reader->next, reader->next + count);
+	/* Pairs with count_unread(). */
+	smp_store_release(&p->rings.shared->cq.head, (u32)reader->next);
+}
+
+/* Returns the bytes copied, which may be none. A record that faults stays unread. */
+static ssize_t copy_available(struct pipeline *p, struct reader *reader, struct iov_iter *to)
+{
+	struct halfsync_record gulp[GULP] __uninitialized;
+	size_t copied, total = 0;
+	int count;
+
+	for (;;) {
+		count = peek(p, reader, gulp, min_t(size_t, iov_iter_count(to) / sizeof(*gulp), GULP));
+		if (count <= 0)
+			return total ?: count;
+
+		gulp[0].missed = reader->missed;
+		copied = copy_to_iter(gulp, count * sizeof(*gulp), to);
+		iov_iter_revert(to, copied % sizeof(*gulp));
+		if (copied >= sizeof(*gulp))
+			consume(p, reader, copied / sizeof(*gulp));
+		total += copied - copied % sizeof(*gulp);
+		if (copied < count * sizeof(*gulp))
+			return total ?: -EFAULT;
+		if (count < GULP)
+			return total;
+		cond_resched();
+	}
+}
+
+ssize_t records_read(struct pipeline *p, struct reader *reader, struct iov_iter *to, bool nowait)
+{
+	ssize_t result;
+	bool ended;
+
+	if (iov_iter_count(to) < sizeof(struct halfsync_record))
+		return -EINVAL;
+
+	for (;;) {
+		/* Before looking for records, or the last could slip in between. */
+		ended = pipeline_has_ended(p);
+		if (mutex_lock_interruptible(&reader->mutex))
+			return -ERESTARTSYS;
+		result = copy_available(p, reader, to);
+		mutex_unlock(&reader->mutex);
+		records_refill(p);
+		if (result)
+			return result;
+		if (records_available(p, reader))
+			continue;
+		if (ended)
+			return 0;
+
+		pipeline_hurry(p);
+		if (nowait)
+			return -EAGAIN;
+		if (wait_event_interruptible(p->changed.queue,
+					     records_available(p, reader) || pipeline_has_ended(p)))
+			return -ERESTARTSYS;
+	}
+}

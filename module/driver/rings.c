@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The memory that userspace may map, and the submission ring in it.
+ *
+ * The geometry in the header is for userspace alone. The kernel reads back only two
+ * indices, which it bounds, and entries, which it copies before it looks at them.
+ */
+#include <linux/mm.h>
+#include <linux/uio.h>
+#include <linux/vmalloc.h>
+
+#include "pipeline.h"
+
+static size_t sq_offset(const struct rings *rings)
+{
+	return sizeof(*rings->shared) + rings->entries * sizeof(*rings->cq);
+}
+
+/* Returns the bytes that rings_alloc() will need. */
+size_t rings_plan(struct rings *rings, const struct halfsync_config *config, u32 entries,
+		  bool mapped)
+{
+	rings->entries = entries;
+	if (mapped)
+		rings->sq_entry_size = sizeof(struct halfsync_event) + ALIGN(config->max_write, 8);
+	rings->size = PAGE_ALIGN(sq_offset(rings) + (size_t)entries * rings->sq_entry_size);
+	return rings->size;
+}
+
+static void describe(struct halfsync_ring *ring, u32 entries, u32 entry_size, u32 offset)
+{
+	ring->head = RINGS_FIRST_INDEX;
+	ring->tail = RINGS_FIRST_INDEX;
+	ring->entries = entries;
+	ring->entry_size = entry_size;
+	ring->offset = offset;
+}
+
+int rings_alloc(struct rings *rings)
+{
+	if (!rings->size)
+		return 0;
+	rings->shared = vmalloc_user(rings->size);
+	if (!rings->shared)
+		return -ENOMEM;
+
+	rings->cq = (void *)(rings->shared + 1);
+	describe(&rings->shared->cq, rings->entries, sizeof(*rings->cq), sizeof(*rings->shared));
+	if (rings->sq_entry_size) {
+		rings->sq = (void *)rings->shared + sq_offset(rings);
+		describe(&rings->shared->sq, rings->entries, rings->sq_entry_size, sq_offset(rings));
+		mutex_init(&rings->sq_mutex);
+		rings->sq_head = RINGS_FIRST_INDEX;
+	}
+	return 0;
+}
+
+/* A mapping holds its file, and so the pipeline. */
+int rings_mmap(struct rings *rings, struct vm_area_struct *vma)
+{
+	if (!rings->sq)
+		return -ENODEV;
+	if (vma->vm_pgoff || !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+	return remap_vmalloc_range(vma, rings->shared, 0);
+}
+
+static int submit_entry(struct pipeline *p, u32 index, u32 flags)
+{
+	const struct rings *rings = &p->rings;
+	struct halfsync_event *entry, event;
+	struct iov_iter payload;
+	struct kvec bytes;
+
+	entry = rings->sq + (size_t)(index & (rings->entries - 1)) * rings->sq_entry_size;
+	event = *entry;
+	/* From here on, the compiler may not read the entry in place of the copy. */
+	barrier();
+	if (event.payload)
+		return -EINVAL;
+
+	/* submit_event() checks the length before it copies. */
+	bytes = (struct kvec) { entry + 1, event.length };
+	iov_iter_kvec(&payload, ITER_SOURCE, &bytes, 1, bytes.iov_len);
+	return submit_event(p, &event, &payload, flags);
+}
+
+/* Submits the entries that are in the ring now. Returns the error that stopped it, if any. */
+int rings_submit(struct pipeline *p, u32 flags, u32 *accepted)
+{
+	struct rings *rings = &p->rings;
+	int err = 0;
+	u32 tail;
+
+	if (!rings->sq)
+		return -EINVAL;
+	/* Its holder may be waiting for room. */
+	if (flags & SUBMIT_NOWAIT && !mutex_trylock(&rings->sq_mutex))
+		return -EAGAIN;
+	if (!(flags & SUBMIT_NOWAIT) && mutex_lock_interruptible(&rings->sq_mutex))
+		return -ERESTARTSYS;
+
+	/* Pairs with the producer's release: the entries before the tail are filled. */
+	tail = smp_load_acquire(&rings->shared->sq.tail);
+	if (tail - rings->sq_head > rings->entries)
+		err = -EINVAL;
+	while (!err && rings->sq_head != tail) {
+		err = submit_entry(p, rings->sq_head, flags);
+		if (err == -EAGAIN || err == -ERESTARTSYS || err == -ESHUTDOWN)
+			break;
+		*accepted += !err;
+		/* Pairs with the producer's acquire: we are done with the entry. */
+		smp_store_release(&rings->shared->sq.head, ++rings->sq_head);
+		if (!err && rings->sq_head != tail)
+			err = submit_breathe();
+	}
+	mutex_unlock(&rings->sq_mutex);
+	return err;
+}

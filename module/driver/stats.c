@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading the counters. No reading stops the pipeline, so a live one is approximate. */
+#include <linux/sched.h>
+#include <linux/tick.h>
+
+#include "common/abi_tables.h"
+#include "pipeline.h"
+
+/* Under pipelines_mutex. */
+static struct halfsync_counters ended_pipelines;
+static struct halfsync_stats scratch;
+
+/* Time that the online CPUs have spent on anything at all, interrupts included. */
+static u64 busy_ns(void)
+{
+	u64 busy_us = 0;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
+
+		if (idle_us == U64_MAX)
+			return 0;
+		busy_us += ktime_to_us(ktime_get()) - idle_us - get_cpu_iowait_time_us(cpu, NULL);
+	}
+	return busy_us * NSEC_PER_USEC;
+}
+
+static void add_lane(struct lane *lane, struct halfsync_stats *stats)
+{
+	struct halfsync_counters *counters = &stats->counters;
+	int cpu;
+
+	/* First, so that if it finds nothing in flight, the tallies are final. */
+	sim_add_stats(lane->line, stats);
+	mech_add_stats(mech_lane_of(lane), stats);
+	for_each_possible_cpu(cpu) {
+		const struct tally *tally = per_cpu_ptr(lane->tally, cpu);
+
+		counters->completed += data_race(READ_ONCE(tally->completed));
+		counters->rejected += data_race(READ_ONCE(tally->rejected));
+		counters->evicted += data_race(READ_ONCE(tally->evicted));
+		counters->expired += data_race(READ_ONCE(tally->expired));
+		counters->cancelled += data_race(READ_ONCE(tally->cancelled));
+	}
+	for (u32 tenant = 0; tenant < lane->pipeline->config.tenants; tenant++)
+		stats->tenants[tenant].completed += atomic64_read(&lane->completed_by[tenant]);
+}
+
+static void begin_reading(struct halfsync_stats *stats, u32 id, u32 shard)
+{
+	memset(stats, 0, sizeof(*stats));
+	stats->id = id;
+	stats->shard = shard;
+	stats->busy_ns = busy_ns();
+	stats->now_ns = ktime_get_ns();
+}
+
+/* @shard is one of @p's, or HALFSYNC_ALL_SHARDS. */
+void stats_read(struct pipeline *p, u32 shard, struct halfsync_stats *stats)
+{
+	begin_reading(stats, p->id, shard);
+	memcpy(stats->name, p->name, sizeof(stats->name));
+	stats->started_ns = READ_ONCE(p->started_ns);
+	stats->map_size = p->rings.sq ? p->rings.size : 0;
+	stats->config = p->config;
+	if (shard != HALFSYNC_ALL_SHARDS)
+		return add_lane(&p->lanes[shard], stats);
+	for_each_lane(lane, p)
+		add_lane(lane, stats);
+}
+
+static void add_pipeline(struct halfsync_counters *sum, struct pipeline *p)
+{
+	u64 queued_max;
+
+	lockdep_assert_held(&pipelines_mutex);
+	stats_read(p, HALFSYNC_ALL_SHARDS, &scratch);
+	queued_max = max(sum->queued_max, scratch.counters.queued_max);
+	for (const struct abi_field *field = counter_fields; field->name; field++)
+		*abi_at(sum, field) += *abi_at(&scratch.counters, field);
+	sum->queued_max = queued_max;
+}
+
+void stats_read_totals(struct halfsync_stats *stats)
+{
+	struct pipeline *p;
+
+	begin_reading(stats, HALFSYNC_ID_TOTAL, HALFSYNC_ALL_SHARDS);
+	mutex_lock(&pipelines_mutex);
+	stats->counters = ended_pipelines;
+	list_for_each_entry(p, &pipelines, link)
+		add_pipeline(&stats->counters, p);
+	mutex_unlock(&pipelines_mutex);
+}
+
+/* Keeps the counts of a drained pipeline that is leaving the list. Returns "cancelled". */
+u64 stats_fold(struct pipeline *p)
+{
+	add_pipeline(&ended_pipelines, p);
+	ended_pipelines.queued = 0;
+	ended_pipelines.workers = 0;
+	return scratch.counters.cancelled;
+}
+
+void stats_read_latency(struct pipeline *p, enum halfsync_span span, struct halfsync_histogram *sum)
+{
+	memset(sum, 0, sizeof(*sum));
+	for_each_lane(lane, p) {
+		const struct halfsync_histogram *h = &lane->latency[span];
+		u64 min_ns = READ_ONCE(h->min_ns), max_ns = READ_ONCE(h->max_ns);
+
+		if (!READ_ONCE(h->count))
+			continue;
+		sum->min_ns = sum->count ? min(sum->min_ns, min_ns) : min_ns;
+		sum->max_ns = max(sum->max_ns, max_ns);
+		sum->sum_ns += READ_ONCE(h->sum_ns);
+		/* Counted from the bins, so that the two agree in a live reading. */
+		for (u32 bin = histogram_bin(min_ns); bin <= histogram_bin(max_ns); bin++) {
+			u64 count = READ_ONCE(h->bins[bin]);
+
+			sum->bins[bin] += count;
+			sum->count += count;
+		}
+		cond_resched();
+	}
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events from userspace, whichever call brought them.
+ *
+ * A written event goes into the device and raises its interrupt like any other.
+ * Yet its writer must learn at once whether it was accepted. Under backpressure a
+ * place in the FIFO is that promise. Under the other policies the queue decides,
+ * so the writer has it fetch the event before returning.
+ */
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+#include <linux/uio.h>
+
+#include "common/cpus.h"
+#include "pipeline.h"
+
+static int check_event(const struct pipeline *p, const struct halfsync_event *event)
+{
+	u32 mech = p->mech.ops->flags;
+
+	if (event->flags & ~(HALFSYNC_KEYED | HALFSYNC_URGENT) || event->reserved ||
+	    event->tenant >= p->config.tenants)
+		return -EINVAL;
+	if (event->length > p->config.max_write)
+		return -EMSGSIZE;
+	if ((event->flags & HALFSYNC_URGENT && !(mech & MECH_FULL)) ||
+	    (event->flags & HALFSYNC_KEYED && !(mech & (MECH_FULL | MECH_SERIAL))))
+		return -EOPNOTSUPP;
+	/* The generator could fill the queue, and the top half drop an accepted event. */
+	if (mech & MECH_DROPS && p->config.rate)
+		return -EBUSY;
+	return 0;
+}
+
+static bool policy_refuses(const struct pipeline *p)
+{
+	return p->config.policy == HALFSYNC_REJECT || p->config.policy == HALFSYNC_SAMPLE;
+}
+
+bool submit_would_wait(struct pipeline *p)
+{
+	int err = sim_check_room(&p->sim.lines[shard_of_event(false, 0, p->config.shards)], 0);
+
+	return err == -EAGAIN || (err == -ENOBUFS && !policy_refuses(p));
+}
+
+static struct sim_event *reserve(struct lane *lane, u32 tenant, u32 flags)
+{
+	struct pipeline *p = lane->pipeline;
+	struct sim_event *event;
+	bool hurried = false;
+
+	for (;;) {
+		event = sim_reserve(lane->line, tenant);
+		if (!IS_ERR(event) || event == ERR_PTR(-ESHUTDOWN))
+			return event;
+		if (event == ERR_PTR(-ENOBUFS) && policy_refuses(p)) {
+			sim_count_offer(lane->line, tenant, 1);
+			this_cpu_inc(lane->tally->rejected);
+			return event;
+		}
+
+		/* What is in the way may be our own events, which nobody has come for. */
+		if (!hurried) {
+			if (flags & SUBMIT_BATCH)
+				submit_ring_bells(p);
+			pipeline_hurry_lane(lane);
+			records_refill(p);
+			hurried = true;
+			continue;
+		}
+		if (flags & SUBMIT_NOWAIT)
+			return ERR_PTR(-EAGAIN);
+		if (wait_event_interruptible(lane->writers.queue,
+					     sim_check_room(lane->line, tenant) != PTR_ERR(event)))
+			return ERR_PTR(-ERESTARTSYS);
+	}
+}
+
+static int post(struct lane *lane, struct sim_event *event, u32 flags)
+{
+	const struct pipeline *p = lane->pipeline;
+	bool queue_decides = p->mech.ops->poll && p->config.policy != HALFSYNC_BACKPRESSURE;
+	int err, fate = 0;
+
+	event->fate = queue_decides ? &fate : NULL;
+	err = sim_post(event, queue_decides || !(flags & SUBMIT_BATCH));
+	if (err) {
+		sim_unreserve(event);
+		return err;
+	}
+	if (!queue_decides)
+		return 0;
+
+	/*
+	 * Fetches are serialised and drop what they refuse, so after a poll that empties
+	 * the FIFO, or enough that each take a full budget, the fate is final.
+	 */
+	for (u32 polls = p->config.depth / MECH_BUDGET + 2; polls; polls--) {
+		if (!p->mech.ops->poll(mech_lane_of(lane)))
+			break;
+	}
+	return fate;
+}
+
+static int run_here(struct lane *lane, struct sim_event *event, u32 flags)
+{
+	u32 tenant = event->tenant;
+	int err;
+
+	/* If it cannot pass the device, it queues there, or fails there. */
+	if (sim_bypass(event))
+		return post(lane, event, flags);
+
+	err = lane->pipeline->mech.ops->submit_wait(mech_lane_of(lane), event);
+	if (err) {
+		sim_count_offer(lane->line, tenant, -1);
+		sim_release(event);
+	}
+	return err;
+}
+
+/* Returns 0 if the event is accepted. @payload holds event->length bytes. */
+int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct iov_iter *payload,
+		 u32 flags)
+{
+	struct sim_event *event;
+	struct lane *lane;
+	int err;
+
+	err = check_event(p, wanted);
+	if (err)
+		return err;
+	lane = &p->lanes[shard_of_event(wanted->flags & HALFSYNC_KEYED, wanted->key,
+					p->config.shards)];
+	event = reserve(lane, wanted->tenant, flags);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+
+	event->flags = wanted->flags | HALFSYNC_WRITTEN;
+	event->length = wanted->length;
+	event->key = wanted->key;
+	event->tag = wanted->tag;
+	if (wanted->length && !copy_from_iter_full(event->buffer, wanted->length, payload)) {
+		sim_unreserve(event);
+		return -EFAULT;
+	}
+
+	if (p->config.policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) &&
+	    p->mech.ops->is_full(mech_lane_of(lane)))
+		return run_here(lane, event, flags);
+	return post(lane, event, flags);
+}
+
+/* Raises one interrupt on each line for the events of a batch. */
+void submit_ring_bells(struct pipeline *p)
+{
+	for_each_line(line, &p->sim)
+		sim_ring(line);
+}
+
+/* Lets a long batch be preempted, and interrupted once it has something to show. */
+int submit_breathe(void)
+{
+	cond_resched();
+	return signal_pending(current) ? -ERESTARTSYS : 0;
+}
+
+/* Returns the error that stopped it, if any. */
+int submit_array(struct pipeline *p, struct halfsync_submit *batch, u32 flags, u32 *accepted)
+{
+	struct halfsync_event __user *events = u64_to_user_ptr(batch->events);
+	struct halfsync_event event;
+	struct iov_iter payload;
+	int err = 0;
+
+	while (!err && *accepted < batch->count) {
+		if (copy_from_user(&event, &events[*accepted], sizeof(event)))
+			return -EFAULT;
+		if (!access_ok(u64_to_user_ptr(event.payload), event.length))
+			return -EFAULT;
+		iov_iter_ubuf(&payload, ITER_SOURCE, u64_to_user_ptr(event.payload), event.length);
+		err = submit_event(p, &event, &payload, flags);
+		if (!err && ++*accepted < batch->count)
+			err = submit_breathe();
+	}
+	return err;
+}

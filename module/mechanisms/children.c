@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events that wait for child jobs: the right way, and two others to compare.
+ *
+ * A parent that blocks holds a worker. If its children queue behind other parents,
+ * every worker soon waits for jobs that no worker is left to run. A second pool
+ * avoids that, at the price of threads that mostly wait. A continuation frees the
+ * worker instead.
+ */
+#include <linux/completion.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "chain.h"
+
+/* How long a parent stays deadlocked. */
+#define STALL_TIMEOUT	HZ
+
+/**
+ * struct family - an event and its children; one for each descriptor
+ * @parent: the event
+ * @status: what it will end with. Any member may set it to an error.
+ * @left: if the parent blocks, children that have yet to run
+ * @holders: likewise: the parent, and the children as one. The last ends the event.
+ * @done: likewise: the children have run
+ * @children: their jobs
+ */
+struct family {
+	struct sim_event *parent;
+	int status;
+	atomic_t left;
+	atomic_t holders;
+	struct completion done;
+	struct job children[];
+};
+
+/* The families of one line. */
+struct brood {
+	void *families;
+	atomic64_t spawned;
+	atomic64_t completed;
+};
+
+static size_t family_size(const struct halfsync_config *config)
+{
+	return sizeof(struct family) + config->children * sizeof(struct job);
+}
+
+u64 children_lane_bytes(const struct halfsync_config *config, u32 descriptors)
+{
+	return config->children ? 2 * descriptors * family_size(config) : 0;
+}
+
+static struct family *family_of(struct stage *stage, struct sim_event *event)
+{
+	return stage->chain->broods[event->line->index].families +
+	       sim_index_of(event) * family_size(stage->mech->config);
+}
+
+static void leave(struct stage *stage, struct family *family)
+{
+	if (atomic_dec_and_test(&family->holders))
+		stage->mech->handler.end(family->parent, READ_ONCE(family->status));
+}
+
+static void child_ended(struct stage *stage, struct family *family)
+{
+	if (atomic_dec_and_test(&family->left)) {
+		complete(&family->done);
+		leave(stage, family);
+	}
+}
+
+void children_run(void *data, struct halfsync_item *item)
+{
+	struct family *family = job_of_item(item)->family;
+	struct stage *stage = data;
+	int err;
+
+	err = stage->mech->handler.work(family->parent);
+	if (err)
+		WRITE_ONCE(family->status, err);
+	atomic64_inc(&stage->chain->broods[family->parent->line->index].completed);
+	if (stage->mech->config->child_mode != HALFSYNC_CHILD_CONTINUE)
+		child_ended(stage, family);
+}
+
+void children_resume(void *data, struct halfsync_item *item)
+{
+	struct sim_event *event = event_of_item(item);
+	struct stage *stage = data;
+
+	stage->mech->handler.end(event, READ_ONCE(family_of(stage, event)->status));
+}
+
+static void spawn_and_return(struct stage *stage, struct family *family)
+{
+	struct halfsync_batch children = {};
+
+	for (u32 i = 0; i < stage->mech->config->children; i++)
+		halfsync_batch_add(&children, &family->children[i].item);
+	WARN_ON_ONCE(halfsync_spawn(stage->queue, &job_of_event(family->parent)->item, &children));
+}
+
+static void submit_and_block(struct stage *stage, struct family *family, struct brood *brood)
+{
+	struct halfsync_queue *pool = stage->chain->child_pool;
+	u32 count = stage->mech->config->children;
+
+	atomic_set(&family->left, count);
+	atomic_set(&family->holders, 2);
+	init_completion(&family->done);
+	for (u32 i = 0; i < count; i++) {
+		struct halfsync_item *child = &family->children[i].item;
+
+		/* The queue refuses to let its own handler wait for room in it. */
+		if (pool ? halfsync_submit_wait(pool, child) : halfsync_submit(stage->queue, child)) {
+			WRITE_ONCE(family->status, -ETIMEDOUT);
+			atomic64_dec(&brood->spawned);
+			child_ended(stage, family);
+		}
+	}
+
+	if (pool)
+		wait_for_completion_state(&family->done, TASK_IDLE);
+	else if (!wait_for_completion_timeout(&family->done, STALL_TIMEOUT))
+		WRITE_ONCE(family->status, -ETIMEDOUT);
+	leave(stage, family);
+}
+
+/* Ends @event once its children have run. */
+void children_spawn(struct stage *stage, struct sim_event *event)
+{
+	const struct halfsync_config *config = stage->mech->config;
+	struct brood *brood = &stage->chain->broods[event->line->index];
+	struct family *family = family_of(stage, event);
+
+	family->parent = event;
+	family->status = 0;
+	for (u32 i = 0; i < config->children; i++)
+		family->children[i].family = family;
+	atomic64_add(config->children, &brood->spawned);
+
+	if (config->child_mode == HALFSYNC_CHILD_CONTINUE)
+		spawn_and_return(stage, family);
+	else
+		submit_and_block(stage, family, brood);
+}
+
+void children_add_stats(struct mech_lane *lane, struct halfsync_counters *counters)
+{
+	struct brood *broods = ((struct chain *)lane->mech->shared)->broods;
+
+	if (broods) {
+		counters->children_completed += atomic64_read(&broods[lane->line->index].completed);
+		counters->children_spawned += atomic64_read(&broods[lane->line->index].spawned);
+	}
+}
+
+/* children_teardown() undoes this, even if it fails. */
+int children_setup(struct mech *mech)
+{
+	size_t bytes = children_lane_bytes(mech->config, mech->sim->descriptors);
+	struct chain *chain = mech->shared;
+
+	if (!bytes)
+		return 0;
+	chain->broods = kcalloc(mech->config->shards, sizeof(*chain->broods), GFP_KERNEL);
+	if (!chain->broods)
+		return -ENOMEM;
+	for (u32 i = 0; i < mech->config->shards; i++) {
+		/* kvzalloc() would warn at the largest settings, which pass 2 GiB. */
+		chain->broods[i].families = vzalloc(bytes);
+		if (!chain->broods[i].families)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void children_teardown(struct mech *mech)
+{
+	struct chain *chain = mech->shared;
+
+	for (u32 i = 0; chain->broods && i < mech->config->shards; i++)
+		vfree(chain->broods[i].families);
+	kfree(chain->broods);
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The synchronous half: a chain of queues whose workers call the handler. */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "chain.h"
+
+/* Tells the queue what it needs to know about an event. */
+struct halfsync_item *chain_describe(const struct mech *mech, struct sim_event *event)
+{
+	struct job *job = job_of_event(event);
+	u64 deadline_ns = mech->config->deadline_ns;
+
+	job->item.key = event->key;
+	job->item.deadline_ns = deadline_ns ? event->due_ns + deadline_ns : 0;
+	job->item.flags = event->flags & (HALFSYNC_KEYED | HALFSYNC_URGENT);
+	job->item.tenant = event->tenant;
+	job->family = NULL;
+	return &job->item;
+}
+
+/* The whole handler at once, for a chain of one queue without children. */
+static void run_whole(void *data, struct halfsync_item *item)
+{
+	struct stage *stage = data;
+
+	stage->run(event_of_item(item));
+}
+
+/* Waits for room in the next stage. That is what pushes back on this one. */
+static int pass_on(struct stage *next, struct halfsync_item *item)
+{
+	/* Only a writer that runs its own event gets signals. The event is accepted by now. */
+	while (halfsync_submit_wait(next->queue, item)) {
+		if (fatal_signal_pending(current))
+			return -ECANCELED;
+		schedule_timeout_killable(1);
+	}
+	return 0;
+}
+
+static void run_stage(void *data, struct halfsync_item *item)
+{
+	struct sim_event *event = event_of_item(item);
+	struct stage *stage = data;
+	struct mech *mech = stage->mech;
+	int err;
+
+	if (job_of_item(item)->family)
+		return children_run(stage, item);
+
+	if (stage == stage->chain->stages)
+		mech->handler.begin(event);
+	err = stage->works ? mech->handler.work(event) : 0;
+	if (err)
+		mech->handler.end(event, err);
+	else if (stage == stage->chain->last && mech->config->children)
+		children_spawn(stage, event);
+	else if (stage == stage->chain->last)
+		mech->handler.end(event, 0);
+	else if (pass_on(stage + 1, item))
+		mech->handler.end(event, -ECANCELED);
+}
+
+static void drop(void *data, struct halfsync_item *item, int why)
+{
+	struct stage *stage = data;
+
+	stage->mech->handler.end(event_of_item(item), why);
+}
+
+static struct halfsync_queue *create_queue(struct mech *mech, struct stage *stage,
+					   const char *suffix, struct halfsync_ops ops)
+{
+	const struct halfsync_config *config = mech->config;
+	char name[HALFSYNC_NAME_SIZE];
+	struct halfsync_queue_config settings = {
+		.name = name,
+		.ops = ops,
+		.data = stage,
+		/* An event that is past the first queue has been admitted for good. */
+		.policy = ops.fetch ? config->policy : HALFSYNC_BACKPRESSURE,
+		.shards = config->shards,
+		.depth = config->depth,
+		.high_watermark = config->high_watermark,
+		.low_watermark = config->low_watermark,
+		.sample_every = config->sample_every,
+		.tenants = config->tenants,
+		.min_workers = config->min_workers,
+		.max_workers = config->max_workers,
+		.cpus = mech->cpus,
+		.sched = config->sched,
+		.priority = config->priority,
+		.moderation_ns = config->moderation_ns,
+		.poll_ns = config->poll_ns,
+	};
+
+	scnprintf(name, sizeof(name), "%s%s", mech->sim->name, suffix);
+	return halfsync_create(&settings, &mech->reason);
+}
+
+static int setup_stage(struct mech *mech, struct chain *chain, u32 index)
+{
+	const struct halfsync_config *config = mech->config;
+	struct stage *stage = &chain->stages[index];
+	char suffix[] = { index ? '.' : '\0', '1' + index, '\0' };
+	struct halfsync_queue *queue;
+
+	stage->run = mech->handler.run;
+	stage->chain = chain;
+	stage->mech = mech;
+	stage->works = !config->work_stage || config->work_stage == index + 1;
+	queue = create_queue(mech, stage, suffix, (struct halfsync_ops) {
+		.run = config->stages > 1 || config->children ? run_stage : run_whole,
+		.drop = drop,
+		.fetch = index ? NULL : top_half_fetch,
+		.mask = index ? NULL : top_half_mask,
+		.child = children_run,
+		.resume = children_resume,
+	});
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
+	stage->queue = queue;
+	return 0;
+}
+
+static int chain_setup(struct mech *mech)
+{
+	const struct halfsync_config *config = mech->config;
+	struct halfsync_queue *pool;
+	struct chain *chain;
+	int err;
+
+	chain = kzalloc(sizeof(*chain), GFP_KERNEL);
+	if (!chain)
+		return -ENOMEM;
+	mech->shared = chain;
+	chain->last = &chain->stages[config->stages - 1];
+	chain->describe_all = config->stages > 1 || config->children || config->deadline_ns;
+
+	err = children_setup(mech);
+	for (u32 i = 0; !err && i < config->stages; i++)
+		err = setup_stage(mech, chain, i);
+	if (err || config->child_mode != HALFSYNC_CHILD_POOL)
+		return err;
+
+	pool = create_queue(mech, chain->last, ".c", (struct halfsync_ops) { .run = children_run });
+	if (!IS_ERR(pool))
+		chain->child_pool = pool;
+	return PTR_ERR_OR_ZERO(pool);
+}
+
+static void chain_quiesce(struct mech *mech)
+{
+	struct chain *chain = mech->shared;
+
+	/* A fatal signal cuts only the wait short, and destruction waits again. */
+	if (chain && chain->stages[0].queue)
+		halfsync_drain(chain->stages[0].queue);
+}
+
+/* In the order that jobs flow, so that no queue outlives one that feeds it. */
+static void chain_teardown(struct mech *mech)
+{
+	struct chain *chain = mech->shared;
+
+	if (!chain)
+		return;
+	for (struct stage *stage = chain->stages; stage <= chain->last && stage->queue; stage++)
+		halfsync_destroy(stage->queue);
+	if (chain->child_pool)
+		halfsync_destroy(chain->child_pool);
+	children_teardown(mech);
+	kfree(chain);
+}
+
+static void chain_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+{
+	struct halfsync_counters *counters = &stats->counters;
+	struct chain *chain = lane->mech->shared;
+	struct halfsync_queue_stats queue;
+
+	for (u32 i = 0; i < lane->mech->config->stages; i++) {
+		struct halfsync_stage *stage = &stats->stages[i];
+
+		halfsync_read_stats(chain->stages[i].queue, lane->line->index, &queue);
+		stage->admitted += queue.admitted;
+		stage->handled += queue.handled;
+		stage->queued += queue.queued;
+		stage->queued_max = max_t(u64, stage->queued_max, queue.queued_max);
+		stage->workers += queue.workers;
+		stage->wakeups += queue.wakeups;
+
+		counters->polls += queue.polls;
+		counters->wakeups += queue.wakeups;
+		counters->throttles += queue.throttles;
+		counters->contended += queue.contended;
+		counters->caller_ran += queue.caller_ran;
+		counters->queued += queue.queued;
+		counters->queued_max = max(counters->queued_max, stage->queued_max);
+		counters->workers += queue.workers;
+		if (queue.throttled)
+			stats->state |= HALFSYNC_STATE_THROTTLED;
+	}
+	if (chain->child_pool) {
+		halfsync_read_stats(chain->child_pool, lane->line->index, &queue);
+		counters->wakeups += queue.wakeups;
+		counters->workers += queue.workers;
+	}
+	children_add_stats(lane, counters);
+}
+
+static struct halfsync_queue *first_queue(struct mech_lane *lane)
+{
+	return ((struct chain *)lane->mech->shared)->stages[0].queue;
+}
+
+static bool chain_poll(struct mech_lane *lane)
+{
+	return halfsync_poll(first_queue(lane), lane->line->index);
+}
+
+static bool chain_is_full(struct mech_lane *lane)
+{
+	struct halfsync_queue_stats stats;
+
+	halfsync_read_stats(first_queue(lane), lane->line->index, &stats);
+	return stats.queued >= lane->mech->config->depth;
+}
+
+static int chain_submit_wait(struct mech_lane *lane, struct sim_event *event)
+{
+	return halfsync_submit_wait(first_queue(lane), chain_describe(lane->mech, event));
+}
+
+const struct mech_ops mech_halfsync = {
+	.flags = MECH_FULL,
+	.workers = HALFSYNC_MAX_WORKERS,
+	.lane_size = sizeof(struct mech_lane),
+	.top_half = top_half,
+	.setup = chain_setup,
+	.quiesce = chain_quiesce,
+	.teardown = chain_teardown,
+	.add_stats = chain_add_stats,
+	.poll = chain_poll,
+	.is_full = chain_is_full,
+	.submit_wait = chain_submit_wait,
+};

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What all mechanisms share: their table, and attaching one to the device. */
+#include <linux/slab.h>
+
+#include "chain.h"
+#include "queue/queue.h"
+
+static const struct mech_ops *const mechanisms[] = {
+	[HALFSYNC_MECH_HALFSYNC] = &mech_halfsync,
+	[HALFSYNC_MECH_LEADER_FOLLOWERS] = &mech_leader_followers,
+	[HALFSYNC_MECH_WORKQUEUE] = &mech_workqueue,
+	[HALFSYNC_MECH_WORKQUEUE_UNBOUND] = &mech_workqueue_unbound,
+	[HALFSYNC_MECH_WORKQUEUE_FIFO] = &mech_workqueue_fifo,
+	[HALFSYNC_MECH_KTHREAD_WORKER] = &mech_kthread_worker,
+	[HALFSYNC_MECH_THREADED] = &mech_threaded,
+	[HALFSYNC_MECH_ONESHOT] = &mech_oneshot,
+	[HALFSYNC_MECH_SOFTIRQ] = &mech_softirq,
+	[HALFSYNC_MECH_INLINE] = &mech_inline,
+};
+
+const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism)
+{
+	return mechanisms[mechanism];
+}
+
+/* An upper bound: no stock mechanism needs as much as one queue of ours. */
+u64 mech_lane_bytes(const struct halfsync_config *config, u32 descriptors)
+{
+	u64 queues = config->stages + (config->child_mode == HALFSYNC_CHILD_POOL);
+
+	return queues * queue_shard_bytes(config->depth, config->max_workers) +
+	       children_lane_bytes(config, descriptors);
+}
+
+/* How many events a handler that cannot be preempted may take: about 1 ms of them. */
+u32 mech_atomic_budget(const struct halfsync_config *config)
+{
+	u64 each_ns = 1 + config->work_ns + 2 * max(config->payload, config->max_write);
+
+	return min_t(u64, NSEC_PER_MSEC / each_ns, MECH_BUDGET);
+}
+
+static int start_lane(struct mech *mech, struct sim_line *line)
+{
+	const struct mech_ops *ops = mech->ops;
+	struct mech_lane *lane;
+	int err;
+
+	lane = kzalloc(ops->lane_size, GFP_KERNEL);
+	if (!lane)
+		return -ENOMEM;
+	mech->lanes[line->index] = lane;
+	lane->mech = mech;
+	lane->line = line;
+
+	err = ops->setup_lane ? ops->setup_lane(lane) : 0;
+	if (err)
+		return err;
+	lane->ready = true;
+
+	/* Without IRQF_NO_THREAD, PREEMPT_RT would move the top half to a thread. */
+	err = request_threaded_irq(line->irq, ops->top_half, ops->irq_thread,
+				   ops->irq_flags | IRQF_NO_THREAD, mech->irq_name, lane);
+	lane->requested = !err;
+	return err;
+}
+
+/* Attaches a mechanism whose first four fields are set. */
+int mech_start(struct mech *mech)
+{
+	int err;
+
+	mech->ops = mech_ops_of(mech->config->mechanism);
+	snprintf(mech->irq_name, sizeof(mech->irq_name), "halfsync-%s", mech->sim->name);
+	mech->lanes = kcalloc(mech->config->shards, sizeof(*mech->lanes), GFP_KERNEL);
+	if (!mech->lanes)
+		return -ENOMEM;
+
+	err = mech->ops->setup ? mech->ops->setup(mech) : 0;
+	for_each_line(line, mech->sim)
+		err = err ?: start_lane(mech, line);
+	if (err)
+		mech_stop(mech);
+	return err;
+}
+
+/* No event may be in flight. Once this returns, no handler is running either. */
+void mech_stop(struct mech *mech)
+{
+	const struct mech_ops *ops = mech->ops;
+
+	if (ops->quiesce)
+		ops->quiesce(mech);
+	for_each_line(line, mech->sim) {
+		struct mech_lane *lane = mech->lanes[line->index];
+
+		if (lane && lane->requested)
+			free_irq(line->irq, lane);
+		if (lane && lane->ready && ops->teardown_lane)
+			ops->teardown_lane(lane);
+	}
+	if (ops->teardown)
+		ops->teardown(mech);
+	for_each_line(line, mech->sim)
+		kfree(mech->lanes[line->index]);
+	kfree(mech->lanes);
+}
+
+void mech_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+{
+	struct halfsync_counters *counters = &stats->counters;
+	const struct mech_ops *ops = lane->mech->ops;
+
+	counters->wakeups += READ_ONCE(lane->wakeups);
+	counters->queued_max = max_t(u64, counters->queued_max, READ_ONCE(lane->queued_max));
+	counters->workers += !!ops->irq_thread;
+	if (ops->add_stats)
+		ops->add_stats(lane, stats);
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The ways to get an event from the interrupt to the handler, behind one table.
+ *
+ *   top_half.c, halfsync.c, children.c  ours
+ *   per_event.c         workqueue, workqueue-unbound, kthread-worker
+ *   fifo.c              threaded, workqueue-fifo, softirq
+ *   direct.c            oneshot, inline
+ *   leader_followers.c  leader-followers
+ */
+#ifndef HALFSYNC_MECHANISM_H
+#define HALFSYNC_MECHANISM_H
+
+#include <linux/interrupt.h>
+
+#include "sim/sim.h"
+
+/* Bounds the events that one interrupt takes from the device. */
+#define MECH_BUDGET	1024U
+
+/**
+ * struct mech_handler - what every mechanism does with an event in the end
+ * @run: @begin, @work and @end in one
+ * @begin: the event has reached its first handler
+ * @work: burn and sleep; returns 0 or -ECANCELED
+ * @end: Give the event up, in any context. The status is 0, -EBUSY (rejected),
+ *	-ENOBUFS (evicted), -ETIMEDOUT (expired) or -ECANCELED.
+ */
+struct mech_handler {
+	void (*run)(struct sim_event *event);
+	void (*begin)(struct sim_event *event);
+	int (*work)(struct sim_event *event);
+	void (*end)(struct sim_event *event, int status);
+};
+
+/* One pipeline's mechanism. Constant once mech_start() returns. */
+struct mech {
+	struct sim_device *sim;
+	const struct halfsync_config *config;
+	const struct cpumask *cpus;	/* for the workers, or NULL */
+	struct mech_handler handler;
+	const char *reason;		/* why mech_start() failed */
+
+	const struct mech_ops *ops;
+	char irq_name[HALFSYNC_NAME_SIZE + 16];
+	struct mech_lane **lanes;
+	void *shared;			/* the mechanism's own */
+};
+
+/* One line's part. Each mechanism embeds it at the start of its own structure. */
+struct mech_lane {
+	struct mech *mech;
+	struct sim_line *line;
+	bool ready;			/* setup_lane succeeded */
+	bool requested;			/* so did request_irq() */
+	/* Stock mechanisms only. The top half writes them, and anybody may read. */
+	u64 wakeups;
+	u32 queued_max;
+};
+
+#define MECH_ATOMIC	BIT(0)	/* the handler may not sleep */
+#define MECH_SERIAL	BIT(1)	/* one event at a time and in order, which honours keys */
+#define MECH_DROPS	BIT(2)	/* its top half drops what its queue cannot hold */
+#define MECH_FULL	BIT(3)	/* it honours every setting */
+
+/**
+ * struct mech_ops - a mechanism. Only @lane_size and @top_half are required.
+ * @flags: MECH_*
+ * @workers: threads per line by default, unless it is serial
+ * @lane_size: size of the structure that starts with the &struct mech_lane
+ * @irq_flags: for request_threaded_irq()
+ * @top_half: likewise; gets the lane
+ * @irq_thread: likewise
+ * @setup: makes what the lanes share
+ * @setup_lane: makes one lane's part, or cleans up and fails
+ * @quiesce: stops whatever masks and unmasks the lines, before they are freed
+ * @teardown_lane: undoes @setup_lane, after the lines are freed
+ * @teardown: undoes @setup, even a failed one
+ * @add_stats: adds what it knows about a lane
+ * @poll: halfsync_poll()
+ * @is_full: would a submitter have to wait?
+ * @submit_wait: halfsync_submit_wait(), for an event that bypasses the device
+ */
+struct mech_ops {
+	u32 flags;
+	u32 workers;
+	size_t lane_size;
+	unsigned long irq_flags;
+	irq_handler_t top_half;
+	irq_handler_t irq_thread;
+	int (*setup)(struct mech *mech);
+	int (*setup_lane)(struct mech_lane *lane);
+	void (*quiesce)(struct mech *mech);
+	void (*teardown_lane)(struct mech_lane *lane);
+	void (*teardown)(struct mech *mech);
+	void (*add_stats)(struct mech_lane *lane, struct halfsync_stats *stats);
+	bool (*poll)(struct mech_lane *lane);
+	bool (*is_full)(struct mech_lane *lane);
+	int (*submit_wait)(struct mech_lane *lane, struct sim_event *event);
+};
+
+extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueue,
+	mech_workqueue_unbound, mech_workqueue_fifo, mech_kthread_worker, mech_threaded,
+	mech_oneshot, mech_softirq, mech_inline;
+
+const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
+u64 mech_lane_bytes(const struct halfsync_config *config, u32 descriptors);
+int mech_start(struct mech *mech);
+void mech_stop(struct mech *mech);
+void mech_add_stats(struct mech_lane *lane, struct halfsync_stats *stats);
+u32 mech_atomic_budget(const struct halfsync_config *config);
+
+/* A stock top half has taken its queue from @before events to @after. */
+static inline void mech_note_queued(struct mech_lane *lane, u32 before, u32 after)
+{
+	if (!before && after)
+		WRITE_ONCE(lane->wakeups, lane->wakeups + 1);
+	if (after > lane->queued_max)
+		WRITE_ONCE(lane->queued_max, after);
+}
+
+#endif /* HALFSYNC_MECHANISM_H */
