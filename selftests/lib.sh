@@ -109,6 +109,7 @@ module_unload() {
 }
 
 # module_load [PARAMETER...]: a fresh halfsync.ko.
+# shellcheck disable=SC2120
 module_load() {
 	module_unload
 	insmod "$modules/halfsync.ko" "$@"
@@ -130,16 +131,23 @@ stat_is() {
 	test "$(stat_of "$1" "$2")" "$3" "$4"
 }
 
-# Turns JSON into "path.to.member value" lines, without arrays and strings.
+# worker_threads [PIPELINE/SHARD]: their process ids.
+# shellcheck disable=SC2120
+worker_threads() {
+	grep -ls "^hs/${1-}" /proc/[0-9]*/comm | cut -d/ -f3
+}
+
+# Turns JSON into lines such as "tenants.0.offered 5", leaving out the strings.
 flatten_json() {
 	tr '\n' ' ' | sed 's/\\.//g; s/"\([^"]*\)" *:/ @\1 /g; s/"[^"]*"/ /g; s/[][{},]/ & /g' |
 		tr -s ' ' '\n' | awk '
-		$0 == "[" { arrays++ }
-		$0 == "]" { arrays--; next }
-		arrays { next }
 		/^@/ { name = substr($0, 2) }
-		$0 == "{" { path[depth + 1] = depth ? path[depth] name "." : ""; depth++ }
-		$0 == "}" { depth-- }
+		$0 == "{" || $0 == "[" {
+			path[depth + 1] = depth ? path[depth] name "." : ""
+			place[++depth] = name = 0
+		}
+		$0 == "," { name = ++place[depth] }
+		$0 == "}" || $0 == "]" { depth-- }
 		/^(-?[0-9]|true|false)/ { print path[depth] name, $0 }'
 }
 
@@ -160,6 +168,11 @@ ledger_is_exact() {
 load() {
 	echo "halfsync load $*"
 	halfsync load --json "$@" >"$tmp/json" || fail "exit status $?: $(head -c 1500 "$tmp/json")"
+	take_result
+}
+
+# Takes the output of "halfsync load --json" from $tmp/json, and checks its ledger.
+take_result() {
 	flatten_json <"$tmp/json" >"$tmp/result"
 	grep '^counters' "$tmp/result" | cut -d. -f2- | tr '\n' ' '
 	echo

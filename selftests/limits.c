@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The validator, the worst that it accepts, and the limits of the whole module. */
+#include <sys/sysinfo.h>
+
+#include "support/harness.h"
+
+static void check_refusal(struct halfsync_create request, int error, const char *word)
+{
+	CHECK_EQ(try_create(&request), -error);
+	if (!strstr(request.error, word))
+		fatal(__FILE__, __LINE__, "no '%s' in '%s'", word, request.error);
+}
+
+TEST(one_step_outside_each_range_is_named)
+{
+	for (const struct abi_field *field = config_fields; field->name; field++) {
+		struct halfsync_create request = request_of("");
+		char limit[32];
+
+		set_context("%s", field->name);
+		snprintf(limit, sizeof(limit), "%llu", field->max);
+		*abi_at(&request.config, field) = field->max + 1;
+		if (field->max + 1 != HALFSYNC_DEFAULT) {
+			check_refusal(request, EINVAL, field->name);
+			check_refusal(request, EINVAL, field->words ? field->words[0] : limit);
+		}
+		*abi_at(&request.config, field) = field->min - 1;
+		if (field->min)
+			check_refusal(request, EINVAL, field->name);
+	}
+	EXPECT_EQ(0U, totals().offered);
+}
+
+TEST(impossible_mixtures_are_refused_with_the_reason)
+{
+	static const char *const cases[][2] = {
+		{ "depth=8 high_watermark=9", "high_watermark" },
+		{ "high_watermark=4 low_watermark=4", "low_watermark" },
+		{ "min_workers=3 max_workers=2", "workers" },
+		{ "moderation_ns=9999", "moderation_ns" },
+		{ "depth=2 tenants=3", "tenants" },
+		{ "stages=2 work_stage=3", "work_stage" },
+		{ "ring_entries=3 rings", "ring_entries" },
+		{ "latency_budget_ns=1us sleep_ns=1s", "latency_budget" },
+		{ "mechanism=inline sleep_ns=1", "sleep" },
+		{ "mechanism=softirq sleep_ns=1", "sleep" },
+		{ "mechanism=inline work_ns=100001", "work_ns" },
+		{ "mechanism=softirq work_ns=100001", "work_ns" },
+		{ "mechanism=inline work_ns=100us shards=1 rate=5001", "half a CPU" },
+		{ "arrival=poisson burst=2", "burst" },
+		{ "hog=2", "tenants" },
+		{ "child_mode=pool", "children" },
+		{ "children=1 child_mode=block policy=drop-oldest", "drop-oldest" },
+		{ "mechanism=threaded workers=2", "workers" },
+		{ "mechanism=workqueue rate=1 policy=backpressure", "reject" },
+		{ "mechanism=workqueue keys=2 rate=1", "keys" },
+		{ "mechanism=threaded policy=drop-oldest", "policy" },
+		{ "mechanism=oneshot children=1", "children" },
+		{ "mechanism=kthread-worker stages=2", "stages" },
+		{ "mechanism=leader-followers tenants=2", "tenants" },
+		{ "mechanism=workqueue-fifo deadline_ns=1s", "deadline" },
+	};
+	struct halfsync_create request = request_of("");
+
+	request.flags = 4;
+	check_refusal(request, EINVAL, "flags");
+	request = request_of("");
+	request.reserved[30] = 1;
+	check_refusal(request, EINVAL, "reserved");
+	request = request_of("");
+	request.cpus[15] = 1ULL << 63;
+	check_refusal(request, EINVAL, "cpus");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		check_refusal(request_of(cases[i][0]), EINVAL, cases[i][1]);
+	EXPECT_EQ(0U, totals().offered);
+}
+
+TEST(defaults_are_filled_in)
+{
+	struct halfsync_create request = request_of("");
+	int fd = try_create(&request);
+	struct halfsync_stats stats = stats_of(fd);
+
+	EXPECT_EQ(0, memcmp(&request.config, &stats.config, sizeof(stats.config)));
+	EXPECT_EQ((__u64)get_nprocs(), stats.config.shards);
+	EXPECT_EQ(HALFSYNC_BACKPRESSURE, stats.config.policy);
+	EXPECT_EQ(1024U, stats.config.depth);
+	EXPECT_EQ(768U, stats.config.high_watermark);
+	EXPECT_EQ(256U, stats.config.low_watermark);
+	EXPECT_EQ(2U, stats.config.min_workers);
+	EXPECT_EQ(256U, stats.config.max_workers);
+}
+
+TEST(creation_that_cannot_reply_leaves_nothing)
+{
+	struct halfsync_create *request = end_of_memory() - getpagesize();
+	int next_fd = dup(0);
+
+	close(next_fd);
+	*request = request_of("depth=1");
+	ASSERT_EQ(0, mprotect(request, getpagesize(), PROT_READ));
+	EXPECT_EQ(-EFAULT, try_create(request));
+	EXPECT_EQ(-EBADF, sys(fcntl(next_fd + 1, F_GETFD)));
+	EXPECT_EQ(counters_of(open_default(O_WRONLY)).workers, totals().workers);
+}
+
+/* Creates pipelines until one is refused, and closes them. Returns how many fitted. */
+static int exhaust(const char *settings, const char *reason)
+{
+	int fds[HALFSYNC_MAX_PIPELINES + 1], count;
+	struct halfsync_create request;
+
+	for (count = 0; count <= HALFSYNC_MAX_PIPELINES; count++) {
+		request = request_of(settings);
+		fds[count] = try_create(&request);
+		if (fds[count] < 0)
+			break;
+		CHECK_EQ(submit(fds[count], (struct halfsync_event){}), 1);
+	}
+	check_refusal(request_of(settings), ENOSPC, reason);
+	for (int i = 0; i < count; i++)
+		close(fds[i]);
+	/* What they used is free again. */
+	close(pipeline("%s", settings));
+	return count;
+}
+
+TEST(pipeline_limit)
+{
+	EXPECT_EQ(HALFSYNC_MAX_PIPELINES,
+		  exhaust("shards=1 depth=1 workers=1 max_write=0", "pipelines"));
+}
+
+TEST(memory_limit)
+{
+	struct sysinfo info;
+	__u64 each = 2 * 4096 * 4096, used;
+
+	ASSERT_EQ(0, sysinfo(&info));
+	check_refusal(request_of("shards=1024 depth=65536 workers=1"), ENOSPC, "RAM");
+	/* The payloads of a full FIFO and queue are most of a pipeline. */
+	used = each * exhaust("shards=1 depth=4096 max_write=4096 workers=1", "RAM");
+	EXPECT_LE(used, info.totalram * info.mem_unit / 4);
+}
+
+TEST(thread_limit)
+{
+	__u64 limit = 512 * get_nprocs_conf(), spare = limit - totals().workers;
+	struct halfsync_event events[64] = {};
+	int fd;
+
+	for (; spare > 8; spare -= counters_of(fd).workers)
+		fd = pipeline("shards=1 depth=1 max_write=0 workers=%llu",
+			      spare - 8 < 256 ? spare - 8 : 256);
+	check_refusal(request_of("shards=1 depth=1 workers=9"), ENOSPC, "threads");
+
+	/* A pool at the limit stops growing, and carries on. */
+	fd = pipeline("shards=1 depth=64 min_workers=1 sleep_ns=50ms");
+	ASSERT_EQ(64, submit_batch(fd, events, 64, NULL));
+	ASSERT_EQ(0, fsync(fd));
+	EXPECT_EQ(64U, counters_of(fd).completed);
+	EXPECT_LE(totals().workers, limit);
+}
+
+/* Each runs without end, so the case ends only if userspace still gets to run. */
+TEST(worst_settings_leave_the_machine_usable)
+{
+	static const char *const worst[] = {
+		"depth=65536 payload=4096 moderation_ns=0",
+		"depth=1 arrival=poisson moderation_ns=0 policy=reject",
+		"depth=65536 arrival=poisson policy=drop-oldest keys=1000000000 tenants=16",
+		"burst=65536 depth=65536 policy=sample urgent_every=2 deadline_ns=1",
+		"shards=64 depth=16 workers=1 moderation_ns=10us time_every=1",
+		"work_ns=100ms sched=fifo priority=99",
+		"poll_ns=1s sched=rr priority=99",
+		"shards=1 sleep_ns=1s max_workers=256",
+		"sleep_ns=1 depth=16 stages=8 max_workers=8",
+		"children=64 depth=64 sleep_ns=1 max_workers=16",
+		"mechanism=inline shards=1 rate=5000 burst=2048 work_ns=100us payload=4096",
+		"mechanism=inline shards=64 depth=256 payload=4096",
+		"mechanism=softirq shards=1 rate=5000 burst=2048 work_ns=100us payload=4096",
+		"mechanism=softirq payload=4096",
+		"mechanism=workqueue depth=65536 sleep_ns=1s",
+		"mechanism=oneshot work_ns=100ms",
+		"mechanism=threaded depth=65536 payload=4096",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(worst); i++) {
+		pid_t child;
+
+		set_context("%s", worst[i]);
+		child = fork_child();
+		if (!child) {
+			int fd = pipeline("rate=1000000000 max_write=0 %s", worst[i]);
+
+			start(fd);
+			sleep_ns(100 * MS + scaled(400 * MS));
+			EVENTUALLY(counters_of(fd).interrupts);
+			_exit(0);
+		}
+		reap(child);
+		EXPECT_GT(check_ledger(totals()).overrun, 0U);
+	}
+}

@@ -1,0 +1,102 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Whole loads through the tool, under every mechanism.
+# shellcheck shell=dash disable=SC2317 # check calls the functions
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# completes COUNT OPTION...
+completes() {
+	load --verify --count "$@"
+	expect "$(counter offered)" -eq "$1"
+	expect "$(counter completed)" -eq "$1"
+}
+
+# Vmalloc and slab memory, in KiB.
+kernel_memory() {
+	awk '/^(VmallocUsed|SUnreclaim):/ { sum += $2 } END { print sum }' /proc/meminfo
+}
+
+# overloaded PIPELINE COUNT: waits until so many more events have overrun.
+overloaded() {
+	eventually stat_is "$1" overrun -gt $(($(stat_of "$1" overrun) + $2))
+}
+
+# flat_under_overload OPTION...: with a service rate of at most 1,000 events/s.
+flat_under_overload() {
+	local before
+
+	module_load
+	halfsync load --json --rate 100k --duration 600s --shards 1 --depth 64 "$@" >"$tmp/json" &
+	eventually test -e "$debugfs/p1/stats"
+	overloaded p1 20000
+	before=$(kernel_memory)
+	overloaded p1 200000
+	# KASAN keeps what this shell's commands free, so there the slab proves nothing.
+	grep -q kasan_report /proc/kallsyms || expect "$(kernel_memory)" -lt $((before + 1024))
+	expect "$(stat_of p1 queued_max)" -le 64
+	kill -KILL $!
+	wait
+	ledger_is_exact "$debugfs/stats"
+	expect "$(stat_of . completed)" -gt 0
+}
+
+keys_in_order() {
+	completes $((500 + $(scaled 20000))) --source write --keys 64 --workers 8 --sleep 50us
+}
+
+every_parent_finishes() {
+	load --children 8 --depth 1 --workers 1 --rate 100k --duration 500ms --sleep 50us --verify
+	expect "$(counter overrun)" -gt 0
+	expect "$(counter completed)" -gt 0
+	expect $(($(counter completed) + $(counter overrun))) -eq "$(counter offered)"
+	expect "$(counter children_completed)" -eq $((8 * $(counter completed)))
+}
+
+retries_get_through() {
+	load --source write --count 200 --policy reject --retry --shards 1 --depth 1 --workers 1 \
+		--sleep 1ms --verify
+	expect "$(counter rejected)" -gt 0
+	expect "$(counter completed)" -gt 0
+}
+
+mechanism_is_exact() {
+	local count=$((200 + $(scaled 3000)))
+
+	completes "$count" --mechanism "$1" --source write --threads 2 --depth 8 --payload 100
+	completes "$count" --mechanism "$1" --source ring --depth 64 --first-seq 4294967200
+	load --mechanism "$1" --rate 10M --duration 100ms --depth 16 --payload 33 --verify
+	expect "$(counter completed)" -gt 0
+	expect "$(counter completed)" -lt "$(counter offered)"
+	expect "$(counter queued_max)" -le 16
+	expect "$(counter interrupts_in_hardirq)" -eq "$(counter interrupts)"
+	case $1 in
+	softirq | inline) refuses halfsync load --mechanism "$1" --count 1 --sleep 1us ;;
+	*) completes 100 --mechanism "$1" --source batch --depth 4 --sleep 200us ;;
+	esac
+}
+
+arrivals_are_counted() {
+	load --rate 20k --count 3000 --keys 7 --urgent-every 5 --payload 4096 --verify "$@"
+	expect "$(counter offered)" -eq 3000
+}
+
+module_load
+check "four writers through depth 8 complete every event once" \
+	completes "$(scaled 200000)" --source write --threads 4 --depth 8
+check "64 keys keep their order on 8 sleeping workers" keys_in_order
+check "every accepted parent finishes at depth 1 with one worker" every_parent_finishes
+check "the tool retries what is rejected" retries_get_through
+check "busy polling completes every event" completes 500 --source write --poll 100us
+for arrival in periodic burst poisson; do
+	check "$arrival arrivals wrap their sequence numbers" \
+		arrivals_are_counted --arrival $arrival --first-seq 18446744073709551000
+done
+for mechanism in halfsync leader-followers workqueue workqueue-unbound workqueue-fifo \
+	kthread-worker threaded oneshot softirq inline; do
+	check "$mechanism keeps the ledger and passes --verify" mechanism_is_exact $mechanism
+done
+check "memory is flat at 100 times the service rate" flat_under_overload --workers 1 --sleep 1ms
+check "memory is flat with continuations" flat_under_overload --workers 8 --children 8 --sleep 1ms
+module_unload
+finish
