@@ -73,6 +73,12 @@ static inline void batch_join(struct halfsync_batch *front, const struct halfsyn
 	front->count += back->count;
 }
 
+/* Is the plain list all that there is? */
+static inline bool backlog_is_plain(const struct backlog *backlog)
+{
+	return !backlog->sorted && list_empty(&backlog->nested);
+}
+
 static inline bool backlog_has_ready(const struct backlog *backlog)
 {
 	return backlog->plain.count || backlog->ready[0].nonempty ||

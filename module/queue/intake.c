@@ -16,8 +16,7 @@
 #include "common/compat.h"
 #include "common/cpus.h"
 #include "common/pace.h"
-#include "common/trace.h"
-#include "shard.h"
+#include "summon.h"
 
 /* Bounds the work of one interrupt. */
 #define MAX_FETCH	1024U
@@ -27,12 +26,6 @@ enum pull_cause {
 	PULL_INTERRUPT,
 	PULL_TICK,
 	PULL_POLL,
-};
-
-/* Items to hand back once the shard's lock is dropped. */
-struct losses {
-	struct halfsync_batch refused;
-	struct halfsync_batch evicted;
 };
 
 bool intake_has_room(struct shard *shard, u32 tenant)
@@ -65,7 +58,7 @@ static bool takes_plain(const struct shard *shard, const struct halfsync_batch *
 }
 
 /* Applies the policy to an item. Returns 0 once there is room for it. */
-static int make_room(struct shard *shard, u32 tenant, struct losses *losses)
+static int make_room(struct shard *shard, u32 tenant)
 {
 	const struct halfsync_queue *queue = shard->queue;
 	struct halfsync_item *oldest;
@@ -81,7 +74,7 @@ static int make_room(struct shard *shard, u32 tenant, struct losses *losses)
 		shard->waiting--;
 		shard->stats.evicted++;
 		shard_retire(shard, 1, oldest->epoch);
-		halfsync_batch_add(&losses->evicted, oldest);
+		halfsync_batch_add(&shard->evicted, oldest);
 		return 0;
 	case HALFSYNC_SAMPLE:
 		if (shard_used(shard) < queue->config.high_watermark)
@@ -112,18 +105,9 @@ static void admit_one(struct shard *shard, struct halfsync_batch *one)
 	count_admitted(shard, 1);
 }
 
-static void admit_fetched(struct shard *shard, struct halfsync_batch *batch, struct losses *losses)
+static void admit_one_by_one(struct shard *shard, struct halfsync_batch *batch)
 {
 	const struct halfsync_queue *queue = shard->queue;
-
-	/* The common case: no item needs a look, and no policy has a say. */
-	if (takes_plain(shard, batch) &&
-	    (queue->pushes_back ||
-	     shard_used(shard) + batch->count <= queue->config.high_watermark)) {
-		batch_join(&shard->backlog.plain, batch);
-		count_admitted(shard, batch->count);
-		return;
-	}
 
 	while (batch->count) {
 		struct halfsync_item *item = batch_pop(batch);
@@ -136,8 +120,8 @@ static void admit_fetched(struct shard *shard, struct halfsync_batch *batch, str
 		}
 		/* Under backpressure, the fetch's budget was the promise of room. */
 		if (item->tenant >= queue->config.tenants ||
-		    (!queue->pushes_back && make_room(shard, item->tenant, losses))) {
-			halfsync_batch_add(&losses->refused, item);
+		    (!queue->pushes_back && make_room(shard, item->tenant))) {
+			halfsync_batch_add(&shard->refused, item);
 			continue;
 		}
 		halfsync_batch_add(&one, item);
@@ -145,14 +129,29 @@ static void admit_fetched(struct shard *shard, struct halfsync_batch *batch, str
 	}
 }
 
-static void hand_back(const struct halfsync_queue *queue, struct losses *losses)
+static __always_inline void admit_fetched(struct shard *shard, struct halfsync_batch *batch)
 {
-	const struct halfsync_queue_config *config = &queue->config;
+	const struct halfsync_queue *queue = shard->queue;
 
-	while (losses->evicted.count)
-		config->ops.drop(config->data, batch_pop(&losses->evicted), -ENOBUFS);
-	while (losses->refused.count) {
-		struct halfsync_item *item = batch_pop(&losses->refused);
+	/* The common case: no item needs a look, and no policy has a say. */
+	if (takes_plain(shard, batch) &&
+	    (queue->pushes_back ||
+	     shard_used(shard) + batch->count <= queue->config.high_watermark)) {
+		batch_join(&shard->backlog.plain, batch);
+		count_admitted(shard, batch->count);
+	} else {
+		admit_one_by_one(shard, batch);
+	}
+}
+
+static inline void hand_back(struct shard *shard)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+
+	while (shard->evicted.count)
+		config->ops.drop(config->data, batch_pop(&shard->evicted), -ENOBUFS);
+	while (shard->refused.count) {
+		struct halfsync_item *item = batch_pop(&shard->refused);
 
 		config->ops.drop(config->data, item,
 				 item->tenant < config->tenants ? -EBUSY : -EINVAL);
@@ -160,7 +159,7 @@ static void hand_back(const struct halfsync_queue *queue, struct losses *losses)
 }
 
 /* Tells the spinning worker, if any, about new items. */
-static void announce(struct shard *shard)
+static inline void announce(struct shard *shard)
 {
 	const struct halfsync_queue *queue = shard->queue;
 
@@ -168,7 +167,7 @@ static void announce(struct shard *shard)
 	trace_halfsync_enqueue(queue->name, shard->index, shard->waiting);
 }
 
-static void check_watermarks(struct shard *shard)
+static __always_inline void check_watermarks(struct shard *shard)
 {
 	const struct halfsync_queue *queue = shard->queue;
 
@@ -183,7 +182,7 @@ static void check_watermarks(struct shard *shard)
 	}
 }
 
-static void sync_mask(struct shard *shard)
+static __always_inline void sync_mask(struct shard *shard)
 {
 	const struct halfsync_queue *queue = shard->queue;
 	bool masked = shard->throttled || shard->ticking || shard->closed;
@@ -207,10 +206,10 @@ static bool sleepers_keep_up(struct shard *shard, u64 arrivals)
 	return shard->returns >= 2 && 2 * shard->returns >= arrivals && shard->waiting <= arrivals;
 }
 
-static u32 fetch_budget(struct shard *shard)
+static __always_inline u32 fetch_budget(struct shard *shard)
 {
 	const struct halfsync_queue *queue = shard->queue;
-	u32 used;
+	u32 used = 0;
 
 	if (shard->closed || !queue->config.ops.fetch)
 		return 0;
@@ -218,10 +217,12 @@ static u32 fetch_budget(struct shard *shard)
 		return MAX_FETCH;
 
 	/* Only holders of intake_lock add waiting items, so the room will last. */
-	shard_lock(shard);
-	shard_settle(shard);
-	used = min(shard_used(shard), queue->config.depth);
-	shard_unlock(shard);
+	if (data_race(READ_ONCE(shard->unfinished))) {
+		shard_lock(shard);
+		shard_settle(shard);
+		used = min(shard_used(shard), queue->config.depth);
+		shard_unlock(shard);
+	}
 	return min(queue->config.depth - used, MAX_FETCH);
 }
 
@@ -229,12 +230,12 @@ static u32 fetch_budget(struct shard *shard)
  * Moves items from the device to the shard, summons a worker, and decides how the
  * next items are to be noticed. Returns true if the device may hold more.
  */
-static bool pull(struct shard *shard, enum pull_cause cause, u64 now_ns, u64 *hold_ns)
+static __always_inline bool pull(struct shard *shard, enum pull_cause cause, u64 now_ns,
+				 u64 *hold_ns)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
 	u32 budget = fetch_budget(shard);
 	struct halfsync_batch batch = {};
-	struct losses losses = {};
 	struct summons summons;
 	u64 arrivals;
 	bool more;
@@ -250,7 +251,7 @@ static bool pull(struct shard *shard, enum pull_cause cause, u64 now_ns, u64 *ho
 	shard_settle(shard);
 	shard->stats.polls += budget && cause != PULL_INTERRUPT;
 	if (batch.count) {
-		admit_fetched(shard, &batch, &losses);
+		admit_fetched(shard, &batch);
 		announce(shard);
 	}
 	check_watermarks(shard);
@@ -272,11 +273,11 @@ static bool pull(struct shard *shard, enum pull_cause cause, u64 now_ns, u64 *ho
 	shard_unlock(shard);
 
 	pool_deliver(shard, summons);
-	hand_back(shard->queue, &losses);
+	hand_back(shard);
 	return more && !shard->throttled;
 }
 
-static bool pull_on_request(struct shard *shard, enum pull_cause cause)
+static __always_inline bool pull_on_request(struct shard *shard, enum pull_cause cause)
 {
 	u64 now_ns, hold_ns;
 	unsigned long flags;
@@ -339,7 +340,6 @@ int intake_submit(struct shard *shard, struct halfsync_item *item)
 {
 	struct halfsync_batch one = {};
 	struct summons summons = {};
-	struct losses losses = {};
 	unsigned long flags;
 	int err;
 
@@ -347,7 +347,7 @@ int intake_submit(struct shard *shard, struct halfsync_item *item)
 	raw_spin_lock_irqsave(&shard->intake_lock, flags);
 	shard_lock(shard);
 	shard_settle(shard);
-	err = shard->closed ? -ESHUTDOWN : make_room(shard, item->tenant, &losses);
+	err = shard->closed ? -ESHUTDOWN : make_room(shard, item->tenant);
 	if (!err) {
 		admit_one(shard, &one);
 		announce(shard);
@@ -359,7 +359,7 @@ int intake_submit(struct shard *shard, struct halfsync_item *item)
 	shard_unlock(shard);
 
 	pool_deliver(shard, summons);
-	hand_back(shard->queue, &losses);
+	hand_back(shard);
 	sync_mask(shard);
 	raw_spin_unlock_irqrestore(&shard->intake_lock, flags);
 	return err;

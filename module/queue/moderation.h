@@ -3,7 +3,7 @@
  * How long to hold interrupts back, given how fast events arrive.
  *
  * The hold is a continuous function of the mean gap between events: zero for gaps
- * over 3/5 of the bound, rising to the bound at gaps of 1/4 of it. There is no
+ * over 5/8 of the bound, rising to the bound at gaps of 1/4 of it. There is no
  * switch to flip, so rates either side of any threshold behave alike.
  */
 #ifndef HALFSYNC_MODERATION_H
@@ -47,7 +47,7 @@ static inline void moderation_reset(struct moderation *m)
  */
 static inline u64 moderation_observe(struct moderation *m, u64 now_ns, u64 events, bool holding)
 {
-	u64 slow = m->bound_ns * 3 / 5, fast = m->bound_ns / 4;
+	u64 slow = m->bound_ns * 5 / 8, fast = m->bound_ns / 4;
 	u64 elapsed = now_ns - m->last_ns;
 	u64 gap, hold;
 

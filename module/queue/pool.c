@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A shard's pool of workers: whom to wake, and when to make or stop one.
+ * A shard's pool of workers: when to make or stop one, and where they run.
  *
  * The pool grows as soon as every worker is blocked, so the next item usually
  * finds a thread ready. It sheds workers that have been idle for a while, and at
@@ -10,62 +10,9 @@
 #include <linux/slab.h>
 
 #include "common/budget.h"
-#include "common/trace.h"
-#include "shard.h"
+#include "summon.h"
 
 #define IDLE_TIMEOUT	HZ
-
-static bool should_wake(const struct shard *shard)
-{
-	return !list_empty(&shard->idle) && !shard->relay && backlog_has_ready(&shard->backlog);
-}
-
-static bool should_grow(const struct shard *shard)
-{
-	return list_empty(&shard->idle) && shard->stats.workers < shard->queue->config.max_workers;
-}
-
-bool pool_is_needed(const struct shard *shard)
-{
-	lockdep_assert_held(&shard->lock);
-	return !shard->running && (should_wake(shard) || (should_grow(shard) && !shard->growing));
-}
-
-/*
- * Picks the worker, if any, that the shard needs now. The caller passes the result
- * to pool_deliver() after it unlocks and before it enables interrupts, which keeps
- * the task from being freed. @now_ns is 0 if the caller has not read the clock.
- */
-struct summons pool_summon(struct shard *shard, u64 now_ns)
-{
-	struct worker *worker;
-
-	if (!pool_is_needed(shard))
-		return (struct summons) {};
-	if (list_empty(&shard->idle)) {
-		shard->growing = true;
-		return (struct summons) { .grow = true };
-	}
-
-	/* The last to go idle has the warmest cache, and lets the others time out. */
-	worker = list_first_entry(&shard->idle, struct worker, idle_link);
-	list_del(&worker->idle_link);
-	WRITE_ONCE(worker->idle, false);
-	shard_account(shard, now_ns ?: ktime_get_ns());
-	shard->running++;
-	shard->stats.wakeups++;
-	return (struct summons) { .wake = worker->runner.task };
-}
-
-void pool_deliver(struct shard *shard, struct summons summons)
-{
-	if (summons.wake) {
-		trace_halfsync_wake(shard->queue->name, shard->index, summons.wake->pid);
-		wake_up_process(summons.wake);
-	} else if (summons.grow) {
-		queue_work(system_highpri_wq, &shard->grow_work);
-	}
-}
 
 /* Acts for a worker that has blocked. */
 static void kick(struct irq_work *work)
@@ -142,7 +89,7 @@ static void grow(struct work_struct *work)
 	mutex_lock(&shard->pool_mutex);
 	do {
 		raw_spin_lock_irq(&shard->lock);
-		wanted = !err && !shard->running && should_grow(shard);
+		wanted = !err && !shard->running && pool_should_grow(shard);
 		shard->growing = wanted;
 		raw_spin_unlock_irq(&shard->lock);
 		if (wanted)

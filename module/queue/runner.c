@@ -10,7 +10,7 @@
 #include <linux/jiffies.h>
 #include <linux/sched.h>
 
-#include "shard.h"
+#include "summon.h"
 
 /* Items between two check-ins at most. A change of jiffies also ends a batch. */
 #define MAX_BATCH	256U
@@ -55,21 +55,35 @@ static void claim_rest(struct runner *runner)
 	shard->batch_owner = runner;
 }
 
-/* Claims the next item of a shard that has one ready, and maybe those behind it. */
-struct halfsync_item *runner_claim(struct runner *runner, bool batch)
+static noinline struct halfsync_item *claim_by_rank(struct runner *runner)
 {
 	struct shard *shard = runner->shard;
 	struct halfsync_item *item;
 	enum item_role role;
 
-	lockdep_assert_held(&shard->lock);
 	item = backlog_take(&shard->backlog, &role);
 	if (role == ROLE_PLAIN || role == ROLE_SORTED)
 		shard->waiting--;
 	if (role == ROLE_SORTED && is_expired(&shard->queue->config, item))
 		role = ROLE_EXPIRED;
 	runner_adopt(runner, item, role);
-	if (batch && role == ROLE_PLAIN && shard->backlog.plain.count && !shard->backlog.sorted)
+	return item;
+}
+
+/* Claims the next item of a shard that has one ready, and maybe those behind it. */
+struct halfsync_item *runner_claim(struct runner *runner, bool batch)
+{
+	struct shard *shard = runner->shard;
+	struct halfsync_item *item;
+
+	lockdep_assert_held(&shard->lock);
+	if (unlikely(!backlog_is_plain(&shard->backlog)))
+		return claim_by_rank(runner);
+
+	item = batch_pop(&shard->backlog.plain);
+	shard->waiting--;
+	runner_adopt(runner, item, ROLE_PLAIN);
+	if (batch && shard->backlog.plain.count)
 		claim_rest(runner);
 	return item;
 }
@@ -185,20 +199,6 @@ void runner_finish(struct runner *runner)
 	else
 		shard->stats.handled += done;
 	shard_retire(shard, done, runner->epoch);
-}
-
-/*
- * What a thread owes after it has claimed or finished items and dropped the lock.
- * Waiters join the wait queue before they take the lock to test their condition,
- * so either they saw our change or we see them.
- */
-void runner_follow_up(struct shard *shard, bool unthrottle)
-{
-	if (unthrottle)
-		halfsync_poll(shard->queue, shard->index);
-	/* Ordered by the shard's lock, as above. */
-	if (data_race(waitqueue_active(&shard->progress)))
-		wake_up_all(&shard->progress);
 }
 
 /* Drops the lock for a thread that changed the backlog and will not serve it. */

@@ -6,6 +6,7 @@
  *   backlog.c  items wait: keys, priorities and tenants
  *   runner.c   items run: claims, batches and continuations
  *   worker.c   the threads that run them
+ *   summon.h   waking one of them
  *   pool.c     how many threads there are, and where
  *   waits.c    callers that block
  *   queue.c    creation and destruction
@@ -103,6 +104,8 @@ struct shard {
 	bool masked;			/* what the driver was last told */
 	bool ticking;			/* the timer is polling a masked device */
 	u64 fetched;			/* items since the last observation */
+	struct halfsync_batch refused;	/* to hand back once "lock" is dropped */
+	struct halfsync_batch evicted;	/* likewise */
 	struct moderation moderation;
 	struct hrtimer timer;
 
@@ -214,11 +217,19 @@ static inline void shard_retire(struct shard *shard, u32 count, u32 epoch)
 		shard->flush_left -= count;
 }
 
-/* What a holder of the shard's lock has to do once it has dropped it. */
-struct summons {
-	struct task_struct *wake;
-	bool grow;
-};
+/*
+ * What a thread owes after it has claimed or finished items and dropped the lock.
+ * Waiters join the wait queue before they take the lock to test their condition,
+ * so either they saw our change or we see them.
+ */
+static inline void runner_follow_up(struct shard *shard, bool unthrottle)
+{
+	if (unthrottle)
+		halfsync_poll(shard->queue, shard->index);
+	/* Ordered by the shard's lock, as above. */
+	if (data_race(waitqueue_active(&shard->progress)))
+		wake_up_all(&shard->progress);
+}
 
 /* intake.c */
 void intake_init(struct shard *shard);
@@ -234,7 +245,6 @@ void runner_adopt(struct runner *runner, struct halfsync_item *item, enum item_r
 void runner_run(struct runner *runner, struct halfsync_item *item);
 void runner_give_back(struct runner *runner);
 void runner_finish(struct runner *runner);
-void runner_follow_up(struct shard *shard, bool unthrottle);
 void runner_run_as_guest(struct runner *runner, struct halfsync_item *item);
 void runner_leave(struct shard *shard, unsigned long flags) __releases(&shard->lock);
 struct runner *runner_current(struct halfsync_queue *queue);
@@ -243,15 +253,11 @@ struct runner *runner_current(struct halfsync_queue *queue);
 int worker_thread(void *data);
 struct worker *worker_current(void);
 void worker_set_policy(struct worker *worker);
-void shard_account(struct shard *shard, u64 now_ns);
 
 /* pool.c */
 void pool_init(struct shard *shard);
 int pool_start(struct shard *shard);
 void pool_stop(struct shard *shard);
-bool pool_is_needed(const struct shard *shard);
-struct summons pool_summon(struct shard *shard, u64 now_ns);
-void pool_deliver(struct shard *shard, struct summons summons);
 void pool_rehome(struct shard *shard);
 
 /* waits.c */

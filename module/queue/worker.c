@@ -14,31 +14,7 @@
 #include <linux/sched.h>
 #include <uapi/linux/sched/types.h>
 
-#include "common/trace.h"
-#include "shard.h"
-
-/* Real-time workers are demoted at this debt, and promoted again at none. */
-#define DEBT_LIMIT_NS	(2 * NSEC_PER_MSEC)
-/* Rest pays off debt this much faster than work builds it: 80% load is even. */
-#define REST_FACTOR	4
-
-/*
- * Keeps the debt, a leaky bucket of the time for which some worker wanted the
- * CPU. Call it before shard->running leaves or reaches zero.
- */
-void shard_account(struct shard *shard, u64 now_ns)
-{
-	s64 elapsed = now_ns - shard->accounted_ns;
-
-	lockdep_assert_held(&shard->lock);
-	if (elapsed <= 0)
-		return;
-	shard->accounted_ns = now_ns;
-	if (shard->running)
-		shard->debt_ns = min_t(u64, shard->debt_ns + elapsed, 2 * DEBT_LIMIT_NS);
-	else
-		shard->debt_ns -= min_t(u64, shard->debt_ns, elapsed * REST_FACTOR);
-}
+#include "summon.h"
 
 void worker_set_policy(struct worker *worker)
 {

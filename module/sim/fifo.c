@@ -127,7 +127,7 @@ static void accept_run(struct sim_line *line, struct arrival_run run)
 }
 
 /* Brings the generator up to @now_ns. It looks at a bounded number of events. */
-static void advance(struct sim_line *line, u64 now_ns)
+void sim_advance(struct sim_line *line, u64 now_ns)
 {
 	s64 depth = line->device->config->depth, effort = max(depth, 1024LL);
 
@@ -154,30 +154,36 @@ static void advance(struct sim_line *line, u64 now_ns)
 /* Takes at most @budget events out of the device, and stamps them. */
 struct sim_batch sim_read(struct sim_line *line, u32 budget)
 {
-	struct sim_origin origin = { .flags = HALFSYNC_POLLED };
+	struct llist_node *node;
+	struct sim_origin origin;
 	struct sim_batch batch;
 	unsigned long flags;
 	u64 now_ns;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
-	now_ns = ktime_get_ns();
-	advance(line, now_ns);
-	origin.cpu = smp_processor_id();
+	/* The first read after an interrupt is for what that interrupt announced. */
 	if (line->acked_ns) {
 		now_ns = line->acked_ns;
 		origin = line->acked_on;
 		line->acked_ns = 0;
+	} else {
+		now_ns = ktime_get_ns();
+		origin = (struct sim_origin) { smp_processor_id(), HALFSYNC_POLLED };
+		sim_advance(line, now_ns);
 	}
 
 	batch = line->fifo;
 	batch.count = min(batch.count, budget);
-	for (u32 left = batch.count; left; left--) {
-		struct sim_event *event = sim_batch_pop(&line->fifo);
+	node = batch.first;
+	for (u32 left = batch.count; left; left--, node = node->next) {
+		struct sim_event *event = container_of(node, struct sim_event, link);
 
 		event->irq_ns = now_ns;
 		event->origin = origin;
-		batch.last = &event->link;
+		batch.last = node;
 	}
+	line->fifo.first = node;
+	line->fifo.count -= batch.count;
 	line->written -= min(line->written, batch.count);
 	line->fifo.mixed &= line->fifo.count > 0;
 	raw_spin_unlock_irqrestore(&line->lock, flags);
@@ -219,7 +225,7 @@ void sim_close(struct sim_line *line)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
-	advance(line, ktime_get_ns());
+	sim_advance(line, ktime_get_ns());
 	line->arrivals.next_ns = ARRIVALS_NEVER;
 	line->closed = true;
 	sim_update_line(line, 0);
@@ -319,7 +325,7 @@ int sim_post(struct sim_event *event, bool ring)
 	raw_spin_lock_irqsave(&line->lock, flags);
 	if (!line->closed) {
 		event->due_ns = ktime_get_ns();
-		advance(line, event->due_ns);
+		sim_advance(line, event->due_ns);
 		number(line, event);
 		append(line, &event->link, &event->link, 1);
 		line->written = line->fifo.count;
@@ -359,7 +365,7 @@ int sim_bypass(struct sim_event *event)
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	event->due_ns = ktime_get_ns();
-	advance(line, event->due_ns);
+	sim_advance(line, event->due_ns);
 	if (line->closed) {
 		err = -ESHUTDOWN;
 	} else if (event->flags & HALFSYNC_KEYED && holds_key(line, event->key)) {
@@ -409,7 +415,7 @@ void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
-	advance(line, ktime_get_ns());
+	sim_advance(line, ktime_get_ns());
 	stats->counters.offered += line->offered;
 	stats->counters.overrun += line->overrun;
 	stats->counters.interrupts += line->interrupts;

@@ -28,18 +28,13 @@ static u32 target_cpu(const struct sim_line *line)
 	return likely(cpu_online(line->cpu)) ? line->cpu : cpumask_first(cpu_online_mask);
 }
 
-/*
- * Makes sure that the line's next interrupt is on its way, if it is to have one.
- * @now_ns is 0 if the caller has not read the clock.
- */
-void sim_update_line(struct sim_line *line, u64 now_ns)
+/* Has deliver() called by @when_ns. @now_ns is 0 if the caller has not read the clock. */
+static void schedule_delivery(struct sim_line *line, u64 when_ns, u64 now_ns)
 {
-	u64 when_ns = line->raised || line->fifo.count ? 1 : sim_next_due(line);
 	u32 cpu;
 
 	lockdep_assert_held(&line->lock);
-	if (line->masked || line->in_service || line->calling || line->dead ||
-	    when_ns == ARRIVALS_NEVER)
+	if (line->in_service || line->calling || line->dead || when_ns == ARRIVALS_NEVER)
 		return;
 	when_ns = max(when_ns, line->quiet_until_ns);
 	if (line->armed_ns && line->armed_ns <= when_ns)
@@ -57,43 +52,50 @@ void sim_update_line(struct sim_line *line, u64 now_ns)
 	}
 }
 
-static bool is_asserted(const struct sim_line *line, u64 now_ns)
+static bool is_asserted(const struct sim_line *line)
 {
-	return line->raised || line->fifo.count || sim_next_due(line) <= now_ns;
+	return line->raised || line->fifo.count;
+}
+
+/* Makes sure that the line's next interrupt is on its way, if it is to have one. */
+void sim_update_line(struct sim_line *line, u64 now_ns)
+{
+	if (!line->masked)
+		schedule_delivery(line, is_asserted(line) ? 1 : sim_next_due(line), now_ns);
 }
 
 /* Runs the line's handler, if it should run here and now. Called with the lock. */
 static void deliver(struct sim_line *line, u64 due_ns)
 {
-	u64 now_ns = ktime_get_ns();
-	bool masked;
+	u64 now_ns;
 
+	if (line->masked || line->in_service || line->dead)
+		return;
+	now_ns = ktime_get_ns();
+	sim_advance(line, now_ns);
 	/* The idle loop and a dying CPU run pending calls outside hardirq context. */
-	if (in_hardirq() && !line->masked && !line->in_service && !line->dead &&
-	    is_asserted(line, now_ns) && now_ns >= line->quiet_until_ns &&
-	    target_cpu(line) == smp_processor_id()) {
-		line->raised = true;
-		line->in_service = true;
-		line->delivered_ns = now_ns;
-		raw_spin_unlock(&line->lock);
+	if (!is_asserted(line) || now_ns < line->quiet_until_ns || !in_hardirq() ||
+	    target_cpu(line) != smp_processor_id())
+		return sim_update_line(line, now_ns);
 
-		generic_handle_domain_irq(line->device->domain, line->index);
+	line->raised = true;
+	line->in_service = true;
+	line->delivered_ns = now_ns;
+	raw_spin_unlock(&line->lock);
 
-		raw_spin_lock(&line->lock);
-		line->in_service = false;
-		line->quiet_until_ns = pace_interrupt(due_ns ?: now_ns, now_ns);
-		/*
-		 * Keep the timer going even if the handler masked the line. If that
-		 * lasts, it costs one idle tick; if not, unmasking costs nothing, as
-		 * it would in hardware.
-		 */
-		masked = line->masked;
-		line->masked = false;
+	generic_handle_domain_irq(line->device->domain, line->index);
+
+	raw_spin_lock(&line->lock);
+	line->in_service = false;
+	line->quiet_until_ns = pace_interrupt(due_ns ?: now_ns, now_ns);
+	/*
+	 * Keep the timer going even if the handler masked the line. If that lasts, it
+	 * costs one idle tick. If not, unmasking costs nothing, as in hardware.
+	 */
+	if (line->masked)
+		schedule_delivery(line, sim_next_due(line), now_ns);
+	else
 		sim_update_line(line, now_ns);
-		line->masked = masked;
-	} else {
-		sim_update_line(line, now_ns);
-	}
 }
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)

@@ -180,6 +180,7 @@ void sim_update_line(struct sim_line *line, u64 now_ns);
 
 /* fifo.c */
 u64 sim_next_due(const struct sim_line *line);
+void sim_advance(struct sim_line *line, u64 now_ns);
 struct sim_batch sim_read(struct sim_line *line, u32 budget);
 void sim_run(struct sim_line *line, u64 now_ns);
 void sim_pause(struct sim_line *line, u64 now_ns);
