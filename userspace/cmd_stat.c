@@ -35,7 +35,7 @@ static void put_pipeline(json_object *to, int fd, const struct halfsync_stats *s
 static void print_pipeline(const struct halfsync_stats *stats)
 {
 	printf("%s: ", stats->name);
-	report_pipeline(&stats->config);
+	report_pipeline(stdout, &stats->config);
 	report_counters(stats);
 	putchar('\n');
 	report_latency(spans, NULL);

@@ -72,7 +72,9 @@ void put_fields(json_object *to, const void *structure, const struct abi_field *
 	for (; field->name; field++) {
 		u64 value = *abi_at(structure, field);
 
-		if (field->words && value <= field->max)
+		if (!given(value))
+			put(to, field->name, NULL);
+		else if (field->words)
 			put_string(to, field->name, field->words[value]);
 		else
 			put_u64(to, field->name, value);

@@ -37,7 +37,7 @@ const struct option traffic_options[] = {
 	{ SETTING(burst, "burst", "N", "events in a burst (64)") },
 	{ SETTING(seed, "seed", "N", "seed of Poisson arrivals (1)") },
 	{ SETTING(count, "count", "N", "stop after offering N events"), .min = 1 },
-	TIME(duration_ns, "duration", "stop after this long (1s); 0 runs until Ctrl-C"),
+	TIME(duration_ns, "duration", "stop after this long (load: 1s); 0 runs until Ctrl-C"),
 	{ SETTING(payload, "payload", "BYTES", "size of an event (16; 0 for an unverified timer)"),
 	  .unit = UNIT_BYTES },
 	{ SETTING(keys, "keys", "N", "cycle through N keys; each key's events run in order") },
@@ -144,11 +144,9 @@ static void settle_writers(struct load *load)
 	struct halfsync_config *c = &load->config;
 
 	set_default(&c->rate, 0);
-	set_default(&c->arrival, given_or(c->burst, 1) > 1 ? HALFSYNC_BURST : HALFSYNC_PERIODIC);
 	set_default(&c->burst, c->arrival == HALFSYNC_BURST ? DEFAULT_BURST : 1);
 	set_default(&c->seed, 1);
 	set_default(&c->payload, DEFAULT_PAYLOAD);
-	set_default(&c->keys, 0);
 	set_default(&c->hog, 1);
 	set_default(&c->urgent_every, 0);
 	set_default(&load->threads, given_or(c->tenants, 1));
@@ -157,13 +155,31 @@ static void settle_writers(struct load *load)
 	c->max_write = c->payload;
 }
 
+static void default_length(struct load *load, u64 duration_ns)
+{
+	if (!given(load->config.count))
+		set_default(&load->config.duration_ns,
+			    given_or(load->config.warmup_ns, 0) + duration_ns);
+}
+
+void load_must_end(struct load *load, u64 duration_ns)
+{
+	refuse_if(!load->config.duration_ns, "--duration 0 would never reach the second run");
+	default_length(load, duration_ns);
+}
+
 void load_settle(struct load *load)
 {
 	struct halfsync_config *c = &load->config;
 
 	check_combination(load);
-	set_default(&c->duration_ns, given(c->count) ? 0 : ABI_SECOND + given_or(c->warmup_ns, 0));
+	default_length(load, ABI_SECOND);
+	set_default(&c->duration_ns, 0);
 	set_default(&c->count, 0);
+	set_default(&c->arrival, given_or(c->burst, 1) > 1 ? HALFSYNC_BURST : HALFSYNC_PERIODIC);
+	set_default(&c->keys, 0);
+	set_default(&c->work_ns, 0);
+	set_default(&c->sleep_ns, 0);
 	if (load->source != SOURCE_TIMER) {
 		settle_writers(load);
 		return;

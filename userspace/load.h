@@ -59,6 +59,8 @@ static inline void set_default(u64 *setting, u64 value)
 struct load load_defaults(void);
 /* The load that some options describe, such as "--rate 2k --sleep 1ms". */
 struct load load_from(const char *options);
+/* For one run of many: unless its length was chosen, it lasts @duration_ns after warm-up. */
+void load_must_end(struct load *load, u64 duration_ns);
 /* Fills in the tool's own defaults, and exits on options that contradict each other. */
 void load_settle(struct load *load);
 

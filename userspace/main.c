@@ -4,7 +4,8 @@
 #define VERSION	"1.0.0"
 
 static const struct command *const commands[] = {
-	&load_command, &stat_command,
+	&demo_command, &load_command, &stat_command, &top_command, &watch_command,
+	&compare_command, &size_command, &sweep_command, &plot_command, &bench_command,
 };
 
 static void print_help(FILE *to)

@@ -16,22 +16,17 @@ struct text show_known_time(double ns)
 	return ns ? show_time(ns) : (struct text){ "-" };
 }
 
-static const char *plural(u64 count)
+void report_pipeline(FILE *to, const struct halfsync_config *c)
 {
-	return count == 1 ? "" : "s";
-}
-
-void report_pipeline(const struct halfsync_config *c)
-{
-	printf("%s, %s, %llu shard%s of depth %llu", mechanism_names[c->mechanism],
-	       policy_names[c->policy], c->shards, plural(c->shards), c->depth);
+	fprintf(to, "%s, %s, %llu shard%s of depth %llu", mechanism_names[c->mechanism],
+		policy_names[c->policy], c->shards, plural(c->shards), c->depth);
 	if (c->mechanism <= HALFSYNC_MECH_LEADER_FOLLOWERS) {
-		printf(", %llu", c->min_workers);
+		fprintf(to, ", %llu", c->min_workers);
 		if (c->max_workers != c->min_workers)
-			printf(" to %llu", c->max_workers);
-		printf(" worker%s each", plural(c->max_workers));
+			fprintf(to, " to %llu", c->max_workers);
+		fprintf(to, " worker%s each", plural(c->max_workers));
 	}
-	putchar('\n');
+	fputc('\n', to);
 }
 
 void report_traffic(const struct load *load)
@@ -53,7 +48,7 @@ void report_traffic(const struct load *load)
 		printf(", work %s", show_exact(UNIT_TIME, c->work_ns).s);
 	if (c->sleep_ns)
 		printf(", sleep %s", show_exact(UNIT_TIME, c->sleep_ns).s);
-	if (c->sleep_ns && c->sleep_every > 1)
+	if (c->sleep_ns && given_or(c->sleep_every, 1) > 1)
 		printf(" one time in %llu", c->sleep_every);
 	putchar('\n');
 }
@@ -200,7 +195,7 @@ static void report_verdict(const struct result *result)
 void report_result(const struct result *result, const struct list *percentiles)
 {
 	machine_print();
-	report_pipeline(&result->load.config);
+	report_pipeline(stdout, &result->load.config);
 	report_traffic(&result->load);
 	putchar('\n');
 	report_counters(&result->stats);

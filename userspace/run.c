@@ -71,8 +71,7 @@ static void *read_records(void *argument)
 
 	while ((count = run->rings.map ? rings_read(&run->rings, records, room) :
 					 device_read(run->fd, records, room))) {
-		if (!run->result->first_record.done_ns)
-			run->result->first_record = records[0];
+		run->result->last_record = records[count - 1];
 		if (run->verifier)
 			verifier_take(run->verifier, records, count);
 	}
@@ -236,19 +235,19 @@ struct result *try_load(const struct load *wanted)
 	return result;
 }
 
-void exit_if_refused(const struct result *result)
+void exit_if_refused(int refusal, const char *reason)
 {
-	if (result->refusal == EXIT_USAGE)
-		usage_error("%s", result->reason);
-	if (result->refusal)
-		die("%s", result->reason);
+	if (refusal == EXIT_USAGE)
+		usage_error("%s", reason);
+	if (refusal)
+		die("%s", reason);
 }
 
 struct result *run_load(const struct load *load)
 {
 	struct result *result = try_load(load);
 
-	exit_if_refused(result);
+	exit_if_refused(result->refusal, result->reason);
 	return result;
 }
 

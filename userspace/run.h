@@ -15,7 +15,7 @@
  * @stats: the reading after the drain
  * @spans: the latencies
  * @verdict: with &load.verify
- * @first_record: if records were kept
+ * @last_record: if records were kept
  * @retries: offers that repeated a refused one
  * @elapsed_ns: from the start to the end of the drain
  * @warmup_ns: the part of that which the next three fields leave out
@@ -31,7 +31,7 @@ struct result {
 	struct halfsync_stats stats;
 	struct halfsync_histogram spans[HALFSYNC_SPANS];
 	struct verdict verdict;
-	struct halfsync_record first_record;
+	struct halfsync_record last_record;
 	u64 retries;
 	u64 elapsed_ns;
 	u64 warmup_ns;
@@ -43,7 +43,7 @@ struct result {
 /* The caller frees the result. try_load() returns a refusal, and run_load() exits on one. */
 struct result *try_load(const struct load *load);
 struct result *run_load(const struct load *load);
-void exit_if_refused(const struct result *result);
+void exit_if_refused(int refusal, const char *reason);
 
 /* NULL, or what is wrong with the counters. */
 const char *result_ledger_fault(const struct result *result);

@@ -36,6 +36,21 @@ static inline u64 larger(u64 a, u64 b)
 	return a > b ? a : b;
 }
 
+static inline u64 excess(u64 a, u64 b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline int compare_u64(const void *a, const void *b)
+{
+	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
+}
+
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
 static inline double quotient(double a, double b)
 {
 	return b ? a / b : 0;

@@ -41,11 +41,6 @@ struct verifier {
 	unsigned int intervals;
 };
 
-static int compare_u64(const void *a, const void *b)
-{
-	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
-}
-
 static int compare_crc(const void *crc, const void *entry)
 {
 	return compare_u64(crc, &(u64){ *(u64 *)entry / PATTERNS });
@@ -140,7 +135,7 @@ static void take_completed(struct verifier *v, const struct halfsync_record *rec
 	v->verdict.bad_crc += !payload_is_right(v, record);
 	if (record->flags & HALFSYNC_KEYED)
 		check_key(v, record);
-	else if (given_or(v->load->config.keys, 0))
+	else if (v->load->config.keys)
 		v->verdict.mismatched++;
 	v->waits[urgent].count++;
 	v->waits[urgent].sum_ns += record->start_ns - record->due_ns;
@@ -162,11 +157,6 @@ void verifier_take(struct verifier *v, const struct halfsync_record *records, si
 		v->ended.expired += record->status == ETIMEDOUT;
 		v->ended.cancelled += record->status == ECANCELED;
 	}
-}
-
-static u64 excess(u64 a, u64 b)
-{
-	return a > b ? a - b : 0;
 }
 
 static void compare_with_writers(struct verifier *v, const struct tally *written)

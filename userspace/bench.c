@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "bench.h"
+#include "machine.h"
+
+/* A wall clock is noisy, but its runs are cheap. */
+#define WALL_RUN_MS	300
+
+struct load bench_load(const struct bench *bench, const char *options, u64 ms)
+{
+	struct load load = load_from(options);
+
+	if (machine_clock() != CLOCK_INSTRUCTIONS)
+		ms = larger(ms, WALL_RUN_MS);
+	set_default(&load.config.shards, 1);
+	load_must_end(&load, bench->duration_ns ?: ms * ABI_MS);
+	return load;
+}
+
+void bench_run(struct bench *bench, struct trial *trials, unsigned int count)
+{
+	bench->failed |= !trials_run(trials, count, bench->repeat, bench->part);
+	for (const struct trial *t = trials; t < trials + count; t++) {
+		/* Only the atomic mechanisms are expected to refuse a load. */
+		if (!t->refusal || !mechanism_may_sleep(given_or(t->load.config.mechanism, 0)))
+			continue;
+		complain("%s: %s could not run: %s", bench->part, t->name, t->reason);
+		bench->failed = true;
+	}
+}
+
+static void put_table(struct bench *bench, const char *options, const struct trial *trials,
+		      unsigned int count, enum metric metric, const char *column,
+		      const double *values)
+{
+	json_object *table = put_object(bench->tables, NULL), *rows;
+
+	put_string(table, "name", bench->part);
+	put_string(table, "options", options);
+	put_u64(table, "duration_ns", trials->load.config.duration_ns);
+	put_string(table, "judged_by", metric_names[metric]);
+	rows = put_array(table, "rows");
+	for (unsigned int i = 0; i < count; i++) {
+		json_object *row = trials[i].name ? put_trial(rows, &trials[i]) : NULL;
+
+		if (column && trials[i].runs)
+			put_real(row, column, values[i]);
+	}
+}
+
+void bench_table(struct bench *bench, const char *options, const struct trial *trials,
+		 unsigned int count, enum metric metric, const char *column, const double *values)
+{
+	char lead[32], text[200];
+
+	if (bench->json) {
+		put_table(bench, options, trials, count, metric, column, values);
+		return;
+	}
+	snprintf(lead, sizeof(lead), "%s: ", bench->part);
+	snprintf(text, sizeof(text), "%s --duration %s, by %s", options,
+		 show_exact(UNIT_TIME, trials->load.config.duration_ns).s, metric_names[metric]);
+	putchar('\n');
+	print_wrapped(lead, text);
+	trial_print_heading();
+	printf(" %5s\n", column ?: "");
+	for (unsigned int i = 0; i < count; i++) {
+		if (!trials[i].runs)
+			continue;
+		trial_print(&trials[i], metric);
+		if (column)
+			printf(" %5.*f", values[i] < 99.99 ? 2 : 0, values[i]);
+		putchar('\n');
+	}
+	trials_print_sampling(trials, count);
+	fflush(stdout);
+}
+
+double worst_ratio(const double ratios[MECHANISMS], int except)
+{
+	double worst = NAN;
+
+	for (int i = 0; i < MECHANISMS; i++)
+		if (is_sleepable_stock(i) && i != except && ratios[i])
+			worst = fmin(worst, ratios[i]);
+	return worst;
+}
+
+void bench_target(struct bench *bench, const char *what, double value, enum bound bound,
+		  double goal, const char *unit)
+{
+	struct target *target = &bench->targets[bench->target_count];
+
+	if (isnan(value) || latch_is_open(&interrupted))
+		return;
+	*target = (struct target){ bench->part, "", value, bound, goal, unit };
+	snprintf(target->what, sizeof(target->what), "%s", what);
+	bench->target_count++;
+}
+
+static bool is_met(const struct target *t)
+{
+	return t->bound == AT_LEAST ? t->value >= t->goal : t->value <= t->goal;
+}
+
+static void put_target(json_object *to, const struct target *t)
+{
+	put_string(to, "part", t->part);
+	put_string(to, "what", t->what);
+	put_real(to, "value", t->value);
+	put_real(to, t->bound == AT_LEAST ? "at_least" : "at_most", t->goal);
+	put_string(to, "unit", t->unit);
+	put_bool(to, "met", is_met(t));
+}
+
+static void print_target(const struct target *t)
+{
+	char goal[32];
+
+	snprintf(goal, sizeof(goal), "%s %g%s", t->bound == AT_LEAST ? ">=" : "<=", t->goal,
+		 t->unit);
+	printf("%-9s %-42s %7.2f%-2s %-9s %s\n", t->part, t->what, t->value, t->unit, goal,
+	       is_met(t) ? "met" : "MISSED");
+}
+
+bool bench_scorecard(const struct bench *bench, json_object *document)
+{
+	json_object *list = document ? put_array(document, "targets") : NULL;
+	unsigned int met = 0;
+
+	if (!document)
+		putchar('\n');
+	for (unsigned int i = 0; i < bench->target_count; i++) {
+		met += is_met(&bench->targets[i]);
+		if (document)
+			put_target(put_object(list, NULL), &bench->targets[i]);
+		else
+			print_target(&bench->targets[i]);
+	}
+	if (!document)
+		printf("%u of %u targets met\n", met, bench->target_count);
+	return met == bench->target_count;
+}
