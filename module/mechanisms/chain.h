@@ -55,7 +55,8 @@ void top_half_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 bud
 void top_half_mask(void *data, u32 shard, bool masked);
 
 /* halfsync.c */
-struct halfsync_item *chain_describe(const struct mech *mech, struct sim_event *event);
+void chain_describe_all(const struct mech *mech, struct sim_batch *events,
+			struct halfsync_batch *items);
 
 /* children.c */
 u64 children_lane_bytes(const struct halfsync_config *config, u32 descriptors);

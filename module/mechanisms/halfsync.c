@@ -6,7 +6,7 @@
 #include "chain.h"
 
 /* Tells the queue what it needs to know about an event. */
-struct halfsync_item *chain_describe(const struct mech *mech, struct sim_event *event)
+static struct halfsync_item *describe(const struct mech *mech, struct sim_event *event)
 {
 	struct job *job = job_of_event(event);
 	u64 deadline_ns = mech->config->deadline_ns;
@@ -17,6 +17,13 @@ struct halfsync_item *chain_describe(const struct mech *mech, struct sim_event *
 	job->item.tenant = event->tenant;
 	job->family = NULL;
 	return &job->item;
+}
+
+void chain_describe_all(const struct mech *mech, struct sim_batch *events,
+			struct halfsync_batch *items)
+{
+	while (events->count)
+		halfsync_batch_add(items, describe(mech, sim_batch_pop(events)));
 }
 
 /* The whole handler at once, for a chain of one queue without children. */
@@ -230,7 +237,7 @@ static bool chain_is_full(struct mech_lane *lane)
 
 static int chain_submit_wait(struct mech_lane *lane, struct sim_event *event)
 {
-	return halfsync_submit_wait(first_queue(lane), chain_describe(lane->mech, event));
+	return halfsync_submit_wait(first_queue(lane), describe(lane->mech, event));
 }
 
 const struct mech_ops mech_halfsync = {

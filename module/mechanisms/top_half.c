@@ -19,13 +19,10 @@ void top_half_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 bud
 	struct stage *stage = data;
 	struct sim_batch events = sim_read(&stage->mech->sim->lines[shard], budget);
 
-	if (events.mixed || stage->chain->describe_all) {
-		while (events.count)
-			halfsync_batch_add(items, chain_describe(stage->mech,
-								 sim_batch_pop(&events)));
-	} else {
+	if (events.mixed || stage->chain->describe_all)
+		chain_describe_all(stage->mech, &events, items);
+	else
 		*items = (struct halfsync_batch) { events.first, events.last, events.count };
-	}
 }
 
 /* The queue is full, or would rather poll. */

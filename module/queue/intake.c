@@ -144,7 +144,7 @@ static __always_inline void admit_fetched(struct shard *shard, struct halfsync_b
 	}
 }
 
-static inline void hand_back(struct shard *shard)
+static noinline void drop_losses(struct shard *shard)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
 
@@ -156,6 +156,12 @@ static inline void hand_back(struct shard *shard)
 		config->ops.drop(config->data, item,
 				 item->tenant < config->tenants ? -EBUSY : -EINVAL);
 	}
+}
+
+static inline void hand_back(struct shard *shard)
+{
+	if (unlikely(shard->evicted.count | shard->refused.count))
+		drop_losses(shard);
 }
 
 /* Tells the spinning worker, if any, about new items. */

@@ -47,17 +47,18 @@ static inline void moderation_reset(struct moderation *m)
  */
 static inline u64 moderation_observe(struct moderation *m, u64 now_ns, u64 events, bool holding)
 {
-	u64 slow = m->bound_ns * 5 / 8, fast = m->bound_ns / 4;
 	u64 elapsed = now_ns - m->last_ns;
-	u64 gap, hold;
+	u64 gap, slow, fast, hold;
 
 	m->last_ns = now_ns;
 	m->gap_sum_ns -= m->gap_sum_ns / GAP_WEIGHT;
-	m->gap_sum_ns += min(elapsed / max(events, 1ULL), 2 * m->bound_ns);
+	m->gap_sum_ns += min(events > 1 ? elapsed / events : elapsed, 2 * m->bound_ns);
 	gap = m->gap_sum_ns / GAP_WEIGHT;
-	if (!events || gap >= slow)
+	slow = m->bound_ns * 5 / 8;
+	if (gap >= slow || !events)
 		return 0;
 
+	fast = m->bound_ns / 4;
 	hold = m->bound_ns * (slow - max(gap, fast)) / (slow - fast);
 	hold = min(hold, gap * m->max_events);
 	/*

@@ -92,16 +92,22 @@ static void free_queue(struct halfsync_queue *queue)
 		pool_stop(shard);
 		backlog_destroy(&shard->backlog);
 	}
-	kvfree(queue);
+	kvfree(queue->shards);
+	kfree(queue);
 }
 
 static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *config)
 {
 	struct halfsync_queue *queue;
 
-	queue = kvzalloc(struct_size(queue, shards, config->shards), GFP_KERNEL);
+	queue = kzalloc(sizeof(*queue), GFP_KERNEL);
 	if (!queue)
 		return NULL;
+	queue->shards = kvcalloc(config->shards, sizeof(*queue->shards), GFP_KERNEL);
+	if (!queue->shards) {
+		kfree(queue);
+		return NULL;
+	}
 
 	queue->config = *config;
 	strscpy(queue->name, config->name, sizeof(queue->name));

@@ -147,6 +147,7 @@ struct halfsync_queue {
 	/* Constant, with the defaults filled in. */
 	struct halfsync_queue_config config;
 	char name[HALFSYNC_NAME_SIZE];
+	struct shard *shards;
 	u32 tenant_share;
 	bool pushes_back;		/* the policy masks instead of dropping */
 	bool sorts_all;			/* no item can take the plain path */
@@ -155,7 +156,6 @@ struct halfsync_queue {
 	struct mutex flush_mutex;	/* one flush at a time */
 	spinlock_t guests_lock;		/* guards guests; task context only */
 	struct list_head guests;
-	struct shard shards[];
 };
 
 #define for_each_shard(shard, queue) \
@@ -169,10 +169,10 @@ struct halfsync_queue {
 static inline void shard_lock(struct shard *shard)
 	__acquires(&shard->lock)
 {
-	if (unlikely(!raw_spin_trylock(&shard->lock))) {
-		raw_spin_lock(&shard->lock);
-		shard->stats.contended++;
-	}
+	bool contended = raw_spin_is_locked(&shard->lock);
+
+	raw_spin_lock(&shard->lock);
+	shard->stats.contended += contended;
 }
 
 static inline void shard_unlock(struct shard *shard)

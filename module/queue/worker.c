@@ -105,18 +105,19 @@ static bool spin_for_work(struct shard *shard, u32 seen)
 /* Sleeps without adding to the load average. Returns false if stopped instead. */
 static bool sleep_until_summoned(struct worker *worker)
 {
-	bool idle;
-
-	for (;;) {
+	while (READ_ONCE(worker->idle)) {
 		/* Its barrier pairs with the one in pool_deliver()'s wake_up_process(). */
 		set_current_state(TASK_IDLE);
-		idle = READ_ONCE(worker->idle);
-		if (!idle || kthread_should_stop())
-			break;
-		schedule();
+		if (kthread_should_stop()) {
+			__set_current_state(TASK_RUNNING);
+			return false;
+		}
+		if (READ_ONCE(worker->idle))
+			schedule();
+		else
+			__set_current_state(TASK_RUNNING);
 	}
-	__set_current_state(TASK_RUNNING);
-	return !idle;
+	return true;
 }
 
 static void go_idle(struct worker *worker)
