@@ -20,7 +20,7 @@ static const struct option options[] = {
 	MECHANISMS_OPTION(struct settings),
 	REPEAT_OPTION(struct settings, "runs of each mechanism, in turns (3, of 250ms each)"),
 	{ OPTION(struct settings, metric, "by", "WHAT",
-		 "what picks the winner among those that keep up (cpu)"), .words = criteria },
+		 "what decides among those that keep up and do not stall (cpu)"), .words = criteria },
 	JSON_OPTION(struct settings),
 	{ }
 };
@@ -50,17 +50,15 @@ static void print_json(const struct load *load, const struct settings *settings,
 	document_print(document);
 }
 
-static int run(char **arguments)
+static int compare_mechanisms(char **arguments)
 {
 	struct settings settings = { .repeat = 3, .metric = METRIC_CPU };
-	struct load load = load_defaults();
-	const struct option_group groups[] = {
-		{ "Comparing", options, &settings }, LOAD_OPTIONS(&load), { }
-	};
+	struct load load;
+	const struct option_group own = { "Comparing", options, &settings };
 	struct trial *trials;
 	bool ok;
 
-	options_parse(&compare_command, arguments, groups);
+	load_parse(&load, &compare_command, arguments, own);
 	if (given(load.config.mechanism))
 		usage_error("compare tries every mechanism: use --mechanisms A,B to choose some");
 	load_must_end(&load, RUN_NS);
@@ -87,5 +85,5 @@ const struct command compare_command = {
 	.name = "compare",
 	.summary = "Run one load through every mechanism and name the best",
 	.example = "--rate 20k --sleep 1ms --sleep-every 50",
-	.run = run,
+	.run = compare_mechanisms,
 };

@@ -67,15 +67,13 @@ static void explain_limit(const struct result *result, u64 limit_ns)
 
 static int run(char **arguments)
 {
-	struct load load = load_defaults();
+	struct load load;
 	struct output output = { };
-	const struct option_group groups[] = {
-		LOAD_OPTIONS(&load), { "Report", output_options, &output }, { }
-	};
+	const struct option_group own = { "Report", output_options, &output };
 	struct result *result;
 	bool ok;
 
-	options_parse(&load_command, arguments, groups);
+	load_parse(&load, &load_command, arguments, own);
 	if (output.max_latency_ns) {
 		if (given_or(load.config.time_every, 1) > 1)
 			usage_error("--max-latency must time every event: drop --time-every");

@@ -42,7 +42,7 @@ static int run(char **arguments)
 	if (!settings.output && isatty(STDOUT_FILENO))
 		usage_error("the plot is an SVG file: name it with --output, or redirect it");
 	document = read_document(path ?: "-");
-	plot(document, settings.title, settings.output);
+	plot_document(document, settings.title, settings.output);
 	json_object_put(document);
 	return EXIT_SUCCESS;
 }

@@ -140,16 +140,14 @@ static void print_knee(const struct sweep *sweep, u64 knee)
 
 static int run(char **arguments)
 {
-	struct load load = load_defaults();
+	struct load load;
 	struct sweep sweep = { };
-	const struct option_group groups[] = {
-		{ "Sweeping", options, &sweep }, LOAD_OPTIONS(&load), { }
-	};
+	const struct option_group own = { "Sweeping", options, &sweep };
 	json_object *document;
 	u64 knee;
 	bool ok;
 
-	options_parse(&sweep_command, arguments, groups);
+	load_parse(&load, &sweep_command, arguments, own);
 	choose_values(&sweep, &load);
 	load_must_end(&load, RUN_NS);
 	ok = run_points(&sweep, load);
@@ -160,7 +158,7 @@ static int run(char **arguments)
 	else
 		print_knee(&sweep, knee);
 	if (sweep.svg)
-		plot(document, NULL, sweep.svg);
+		plot_document(document, NULL, sweep.svg);
 	json_object_put(document);
 	while (sweep.count)
 		free(sweep.points[--sweep.count]);

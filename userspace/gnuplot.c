@@ -45,7 +45,7 @@ void gnuplot_quote(FILE *script, const char *text)
 
 static void run_gnuplot(FILE *script, FILE *picture)
 {
-	char *arguments[] = { "gnuplot", "--default-settings", NULL };
+	static char *const arguments[] = { "gnuplot", "--default-settings", NULL };
 	posix_spawn_file_actions_t actions;
 	int status;
 	pid_t pid;

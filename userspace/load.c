@@ -29,7 +29,7 @@ static void parse_cpu_list(const struct option *option, const char *text, void *
 #define SETTING(field, ...)	TOOL(config.field, __VA_ARGS__)
 #define TIME(field, name, help)	{ SETTING(field, name, "T", help), .unit = UNIT_TIME }
 
-const struct option traffic_options[] = {
+static const struct option traffic_options[] = {
 	{ TOOL(source, "source", "S", "where events come from"), .words = source_names },
 	{ SETTING(rate, "rate", "N", "events per second in all (timer: 10k; writers: flat out)"),
 	  .unit = UNIT_RATE },
@@ -54,7 +54,7 @@ const struct option traffic_options[] = {
 	{ }
 };
 
-const struct option handler_options[] = {
+static const struct option handler_options[] = {
 	TIME(work_ns, "work", "CPU time that each event burns"),
 	TIME(sleep_ns, "sleep", "time that each event sleeps"),
 	{ SETTING(sleep_every, "sleep-every", "N", "only one event in N sleeps") },
@@ -65,7 +65,7 @@ const struct option handler_options[] = {
 	{ }
 };
 
-const struct option queue_options[] = {
+static const struct option queue_options[] = {
 	{ SETTING(mechanism, "mechanism", "M", "the way to defer") },
 	{ SETTING(policy, "policy", "P", "what a full queue does") },
 	{ SETTING(depth, "depth", "N", "waiting events per shard (1024)") },
@@ -86,7 +86,7 @@ const struct option queue_options[] = {
 	{ }
 };
 
-const struct option measuring_options[] = {
+static const struct option measuring_options[] = {
 	TIME(warmup_ns, "warmup", "leave the run's first T out of latency, rate and CPU"),
 	{ SETTING(time_every, "time-every", "N", "time one event in N (1 up to 20k/s per shard)") },
 	{ TOOL(verify, "verify", NULL, "check every record: exactly once, CRC, order per key") },
@@ -101,15 +101,30 @@ struct load load_defaults(void)
 	return load;
 }
 
+void load_parse(struct load *load, const struct command *command, char **arguments,
+		struct option_group own)
+{
+	const struct option_group groups[] = {
+		{ "Traffic", traffic_options, load },
+		{ "Handler", handler_options, load },
+		{ "Queue and workers", queue_options, load },
+		{ "Measuring", measuring_options, load },
+		own,
+		{ }
+	};
+
+	*load = load_defaults();
+	options_parse(command, arguments, groups);
+}
+
 struct load load_from(const char *options)
 {
-	struct load load = load_defaults();
-	const struct option_group groups[] = { LOAD_OPTIONS(&load), { } };
 	char *rest = strdupa(options), *words[LIST_MAX] = { };
+	struct load load;
 
 	for (int i = 0; rest && i < LIST_MAX - 1; i++)
 		words[i] = strsep(&rest, " ");
-	options_parse(&(struct command){ }, words, groups);
+	load_parse(&load, &(struct command){ }, words, (struct option_group){ });
 	return load;
 }
 

@@ -31,16 +31,6 @@ struct load {
 	bool read_each;
 };
 
-extern const struct option traffic_options[], handler_options[], queue_options[],
-	measuring_options[];
-
-#define LOAD_GROUP(title, options, load)	{ title, options, load }
-#define LOAD_OPTIONS(load)					\
-	LOAD_GROUP("Traffic", traffic_options, load),		\
-	LOAD_GROUP("Handler", handler_options, load),		\
-	LOAD_GROUP("Queue and workers", queue_options, load),	\
-	LOAD_GROUP("Measuring", measuring_options, load)
-
 static inline bool given(u64 setting)
 {
 	return setting != HALFSYNC_DEFAULT;
@@ -57,6 +47,9 @@ static inline void set_default(u64 *setting, u64 value)
 }
 
 struct load load_defaults(void);
+/* Parses the options of a load, and the command's @own. */
+void load_parse(struct load *load, const struct command *command, char **arguments,
+		struct option_group own);
 /* The load that some options describe, such as "--rate 2k --sleep 1ms". */
 struct load load_from(const char *options);
 /* For one run of many: unless its length was chosen, it lasts @duration_ns after warm-up. */

@@ -14,7 +14,7 @@ static const char style[] =
 	"set linetype 4 lc '#888888' lw 1.5 dt 2\n"
 	"set lmargin 11\n"
 	"set rmargin 4\n"
-	"set key top left Left reverse\n"
+	"set key left top Left reverse\n"
 	"set logscale xy\n"
 	"set format xy '%.0s%c'\n";
 
@@ -123,7 +123,7 @@ static void write_sweep(FILE *script, json_object *document, const char *title)
 	write_range(script, "y", latency.low, latency.high);
 	write_time_tics(script, "y");
 	fprintf(script, "unset label 1\nset ylabel 'start latency'\nset xlabel '%s'\n"
-		"plot $points using 1:4 with linespoints lt 2 title 'p99', "
+		"plot $points using 1:4 with linespoints lt 2 title 'p99', \\\n"
 		"$points using 1:3 with linespoints lt 1 title 'p50'\nunset multiplot\n",
 		rates ? "offered events per second" : "depth");
 }
@@ -163,11 +163,11 @@ static void write_histogram(FILE *script, json_object *document, const char *tit
 	fprintf(script, "set yrange [0.5:%g]\n", 5 * y.high);
 	fputs("set xlabel 'latency'\nset ylabel 'timed events'\nset key top right\n"
 	      "set style fill transparent solid 0.55 noborder\n"
-	      "plot $start using 1:3:1:2:(0.5):3 with boxxyerror lt 1 title 'due to handler', "
+	      "plot $start using 1:3:1:2:(0.5):3 with boxxyerror lt 1 title 'due to handler', \\\n"
 	      "$total using 1:3:1:2:(0.5):3 with boxxyerror lt 2 title 'due to done'\n", script);
 }
 
-void plot(json_object *document, const char *title, const char *path)
+void plot_document(json_object *document, const char *title, const char *path)
 {
 	double version = number(document, "/version");
 	const char *command;
@@ -180,7 +180,7 @@ void plot(json_object *document, const char *title, const char *path)
 	command = string(document, "/command");
 	sweep = !strcmp(command, "sweep");
 	if (!sweep && strcmp(command, "load"))
-		usage_error("only the JSON of 'load' and 'sweep' has a plot, not that of '%s'",
+		usage_error("only the JSON of 'load' and 'sweep' can be drawn, not that of '%s'",
 			    command);
 	script = gnuplot_begin(800, sweep ? 640 : 480);
 	fputs(style, script);

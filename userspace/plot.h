@@ -6,6 +6,6 @@
 #include "document.h"
 
 /* @title and @path may be NULL. A document that it cannot draw is a usage error. */
-void plot(json_object *document, const char *title, const char *path);
+void plot_document(struct json_object *document, const char *title, const char *path);
 
 #endif /* PLOT_H */

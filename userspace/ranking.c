@@ -5,6 +5,16 @@
 
 /* The share of the best throughput that still counts as keeping up. */
 #define KEEPING_UP	0.95
+/* A p99 start latency over both of these means that events stall. */
+#define STALL_NS	ABI_MS
+#define STALL_FACTOR	5
+
+/* What a contender must reach before the chosen metric counts. */
+struct entry {
+	bool sleepable;
+	double min_per_s;
+	double max_p99_ns;
+};
 
 struct ranking {
 	const struct trial *winner;
@@ -12,33 +22,47 @@ struct ranking {
 	enum metric metric;		/* what separates those two */
 };
 
-static const struct trial *best_of(const struct trial *trials, enum metric metric,
-				   double min_per_s, bool sleepable, const struct trial *except)
+static bool qualifies(const struct trial *t, const struct entry *entry)
 {
-	const struct trial *best = NULL;
-
-	for (const struct trial *t = trials; t < trials + MECHANISMS; t++) {
-		if (!t->runs || t == except || (sleepable && !mechanism_may_sleep(t - trials)) ||
-		    trial_median(t, METRIC_THROUGHPUT) < min_per_s || !trial_median(t, metric))
-			continue;
-		if (!best || trial_advantage(t, best, metric) > 1)
-			best = t;
-	}
-	return best;
+	return t->runs && (!entry->sleepable || mechanism_may_sleep(t->load.config.mechanism)) &&
+	       trial_median(t, METRIC_THROUGHPUT) >= entry->min_per_s &&
+	       trial_median(t, METRIC_START_P99) <= entry->max_p99_ns;
 }
 
+static struct ranking best_two(const struct trial *trials, enum metric metric,
+			       const struct entry *entry)
+{
+	struct ranking r = { .metric = metric };
+
+	for (const struct trial *t = trials; t < trials + MECHANISMS; t++) {
+		if (!qualifies(t, entry) || !trial_median(t, metric))
+			continue;
+		if (!r.winner || trial_advantage(t, r.winner, metric) > 1) {
+			r.second = r.winner;
+			r.winner = t;
+		} else if (!r.second || trial_advantage(t, r.second, metric) > 1) {
+			r.second = t;
+		}
+	}
+	return r;
+}
+
+/* Three rounds: keep up, do not stall, then @metric. The last with two contenders decides. */
 static struct ranking rank(const struct trial *trials, enum metric metric, bool sleepable)
 {
-	const struct trial *fastest = best_of(trials, METRIC_THROUGHPUT, 0, sleepable, NULL);
-	double min_per_s = fastest ? KEEPING_UP * trial_median(fastest, METRIC_THROUGHPUT) : 0;
-	struct ranking r = { best_of(trials, metric, min_per_s, sleepable, NULL), NULL, metric };
+	struct entry entry = { sleepable, 0, INFINITY };
+	struct ranking fastest = best_two(trials, METRIC_THROUGHPUT, &entry), promptest, best;
 
-	r.second = best_of(trials, metric, min_per_s, sleepable, r.winner);
-	if (r.second)
-		return r;
-	return (struct ranking){
-		fastest, best_of(trials, METRIC_THROUGHPUT, 0, sleepable, fastest), METRIC_THROUGHPUT
-	};
+	if (!fastest.second || metric == METRIC_THROUGHPUT)
+		return fastest;
+	entry.min_per_s = KEEPING_UP * trial_median(fastest.winner, METRIC_THROUGHPUT);
+	promptest = best_two(trials, METRIC_START_P99, &entry);
+	if (!promptest.second)
+		return fastest;
+	entry.max_p99_ns = fmax(STALL_FACTOR * trial_median(promptest.winner, METRIC_START_P99),
+				STALL_NS);
+	best = best_two(trials, metric, &entry);
+	return best.second ? best : promptest;
 }
 
 static double margin(const struct ranking *r)

@@ -5,7 +5,7 @@
 
 #include "trial.h"
 
-/* @metric decides among the mechanisms that keep up with the fastest. */
+/* @metric decides among the mechanisms that keep up with the fastest, and do not stall. */
 void ranking_print(const struct trial *trials, enum metric metric);
 void put_ranking(json_object *to, const struct trial *trials, enum metric metric);
 

@@ -151,7 +151,7 @@ static void report_bins(const char *label, const struct halfsync_histogram *span
 	putchar('\n');
 }
 
-/* Two rows to each doubling. The row "over" counts the events from @limit_ns up. */
+/* Two rows to each doubling. The last row counts the events from @limit_ns up. */
 void report_histogram(const struct halfsync_histogram *spans, u64 limit_ns)
 {
 	unsigned int row = 1 << (HALFSYNC_BIN_BITS - 1), limit = histogram_bin(limit_ns);

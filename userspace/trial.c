@@ -64,7 +64,7 @@ static void run_once(struct trial *trial)
 	double share = loop ? neighbour_finish(loop, start_ns, end_ns) : 0;
 
 	trial->refusal = result->refusal;
-	strcpy(trial->reason, result->reason);
+	memcpy(trial->reason, result->reason, sizeof(trial->reason));
 	if (!result->refusal && !result->interrupted)
 		record_run(trial, result, share);
 	free(result);
