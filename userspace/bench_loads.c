@@ -27,13 +27,13 @@ static const struct standard_load {
 	void (*judge)(struct bench *bench, const struct trial *trials, const double *ratios);
 } loads[STANDARD_LOADS] = {
 	{ "sparse", "--rate 2k --warmup 10ms", 250, METRIC_START_P50, 0.9, NULL },
-	{ "stream", "--rate 100k --warmup 10ms", 60, METRIC_CPU, 6, judge_stream },
+	{ "stream", "--rate 100k --warmup 10ms", 150, METRIC_CPU, 6, judge_stream },
 	{ "burst", "--rate 320k --burst 64 --warmup 10ms", 100, METRIC_CPU, 0.85, NULL },
-	{ "flood", FLOOD, 30, METRIC_THROUGHPUT, 0.8, judge_queues },
-	{ "sleepy", "--rate 50k --sleep 200us --warmup 30ms", 80, METRIC_CPU, 0, judge_sleepy },
+	{ "flood", FLOOD, 50, METRIC_THROUGHPUT, 0.8, judge_queues },
+	{ "sleepy", "--rate 50k --sleep 200us --warmup 30ms", 150, METRIC_CPU, 0, judge_sleepy },
 	{ "mixed", "--rate 10k --sleep 5ms --sleep-every 100 --warmup 30ms", 300,
 	  METRIC_START_P99, 1.2, NULL },
-	{ "overload", OVERLOAD, 200, METRIC_THROUGHPUT, 0.95, judge_queues },
+	{ "overload", OVERLOAD, 300, METRIC_THROUGHPUT, 0.95, judge_queues },
 };
 
 const char *standard_load_name(unsigned int index)

@@ -69,7 +69,7 @@ static int run(char **arguments)
 	options_parse(&bench_command, arguments, groups);
 	if (!list_selects(&bench.mechanisms, HALFSYNC_MECH_HALFSYNC))
 		usage_error("--mechanisms must include halfsync, which the ratios refer to");
-	close(device_open(O_WRONLY));
+	wait_for_quiet();
 
 	if (bench.json) {
 		document = document_new();

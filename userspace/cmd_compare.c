@@ -62,6 +62,7 @@ static int compare_mechanisms(char **arguments)
 	if (given(load.config.mechanism))
 		usage_error("compare tries every mechanism: use --mechanisms A,B to choose some");
 	load_must_end(&load, RUN_NS);
+	wait_for_quiet();
 	trials = trials_of_mechanisms(&load, &settings.mechanisms);
 	ok = trials_run(trials, MECHANISMS, settings.repeat, "compare");
 	exit_if_all_refused(trials);

@@ -5,6 +5,7 @@
 #include "machine.h"
 #include "plot.h"
 #include "report.h"
+#include "trial.h"
 
 #define RUN_NS	(250 * ABI_MS)
 #define ENOUGH	0.95
@@ -150,6 +151,7 @@ static int run(char **arguments)
 	load_parse(&load, &sweep_command, arguments, own);
 	choose_values(&sweep, &load);
 	load_must_end(&load, RUN_NS);
+	wait_for_quiet();
 	ok = run_points(&sweep, load);
 	knee = sweep.depths.count ? knee_of_depths(&sweep) : knee_of_rates(&sweep);
 	document = describe(&sweep, knee);

@@ -65,12 +65,14 @@ static bool contention(const struct result *r, struct diagnosis *d)
 		       n->contended, n->offered);
 }
 
+/* Other programs inflate the CPU figure, so the latency has to agree. */
 static bool handoff_cost(const struct result *r, struct diagnosis *d)
 {
 	u64 work_ns = work_of(&r->load.config);
 	u64 handler_ns = larger(work_ns, result_latency(r, HALFSYNC_SPAN_SERVICE, P50));
 
 	return cost_is_plain(r) && work_ns && r->cpu_ns_per_event > 2 * handler_ns &&
+	       result_latency(r, HALFSYNC_SPAN_START, P50) > handler_ns &&
 	       because(d, "Each event costs %s of CPU, and only %s of that is in its handler.",
 		       show_time(r->cpu_ns_per_event).s, show_time(handler_ns).s);
 }

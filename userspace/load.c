@@ -180,6 +180,7 @@ static void default_length(struct load *load, u64 duration_ns)
 void load_must_end(struct load *load, u64 duration_ns)
 {
 	refuse_if(!load->config.duration_ns, "--duration 0 would never reach the second run");
+	check_combination(load);
 	default_length(load, duration_ns);
 }
 
