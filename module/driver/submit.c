@@ -5,7 +5,7 @@
  * A written event goes into the device and raises its interrupt like any other.
  * Yet its writer must learn at once whether it was accepted. Under backpressure a
  * place in the FIFO is that promise. Under the other policies the queue decides,
- * so the writer has it fetch the event before returning.
+ * so a writer that may be near a limit has it fetch the event before returning.
  */
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
@@ -77,19 +77,38 @@ static struct sim_event *reserve(struct lane *lane, u32 tenant, u32 flags)
 	}
 }
 
+/*
+ * An event whose place in the order of acceptance is at most this will find the
+ * queue below every limit, even if nothing leaves it meanwhile.
+ */
+static u64 last_sure_place(struct lane *lane)
+{
+	const struct halfsync_config *config = &lane->pipeline->config;
+	struct halfsync_queue_stats queue;
+
+	/* Suspended parents take slots that this count cannot foresee. */
+	if (config->children)
+		return 0;
+	lane->pipeline->mech.ops->read_queue(mech_lane_of(lane), &queue);
+	return queue.admitted - queue.queued + queue.rejected +
+	       min(config->high_watermark, config->depth / config->tenants);
+}
+
 static int post(struct lane *lane, struct sim_event *event, u32 flags)
 {
 	const struct pipeline *p = lane->pipeline;
 	bool queue_decides = p->mech.ops->poll && p->config.policy != HALFSYNC_BACKPRESSURE;
-	int err, fate = 0;
+	u64 sure = queue_decides ? last_sure_place(lane) : U64_MAX;
+	int fate = 0;
+	s64 place;
 
 	event->fate = queue_decides ? &fate : NULL;
-	err = sim_post(event, queue_decides || !(flags & SUBMIT_BATCH));
-	if (err) {
+	place = sim_post(event, !(flags & SUBMIT_BATCH));
+	if (place < 0) {
 		sim_unreserve(event);
-		return err;
+		return place;
 	}
-	if (!queue_decides)
+	if (place <= sure)
 		return 0;
 
 	/*
@@ -101,6 +120,14 @@ static int post(struct lane *lane, struct sim_event *event, u32 flags)
 			break;
 	}
 	return fate;
+}
+
+static bool is_full(struct lane *lane)
+{
+	struct halfsync_queue_stats queue;
+
+	lane->pipeline->mech.ops->read_queue(mech_lane_of(lane), &queue);
+	return queue.queued >= lane->pipeline->config.depth;
 }
 
 static int run_here(struct lane *lane, struct sim_event *event, u32 flags)
@@ -146,8 +173,7 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 		return -EFAULT;
 	}
 
-	if (p->config.policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) &&
-	    p->mech.ops->is_full(mech_lane_of(lane)))
+	if (p->config.policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) && is_full(lane))
 		return run_here(lane, event, flags);
 	return post(lane, event, flags);
 }

@@ -3,8 +3,6 @@
 #ifndef HALFSYNC_CHAIN_H
 #define HALFSYNC_CHAIN_H
 
-#include <halfsync.h>
-
 #include "mechanism.h"
 
 /* What goes through the queues: an event, in its descriptor's cb, or a child. */

@@ -227,12 +227,9 @@ static bool chain_poll(struct mech_lane *lane)
 	return halfsync_poll(first_queue(lane), lane->line->index);
 }
 
-static bool chain_is_full(struct mech_lane *lane)
+static void chain_read_queue(struct mech_lane *lane, struct halfsync_queue_stats *stats)
 {
-	struct halfsync_queue_stats stats;
-
-	halfsync_read_stats(first_queue(lane), lane->line->index, &stats);
-	return stats.queued >= lane->mech->config->depth;
+	halfsync_read_stats(first_queue(lane), lane->line->index, stats);
 }
 
 static int chain_submit_wait(struct mech_lane *lane, struct sim_event *event)
@@ -250,6 +247,6 @@ const struct mech_ops mech_halfsync = {
 	.teardown = chain_teardown,
 	.add_stats = chain_add_stats,
 	.poll = chain_poll,
-	.is_full = chain_is_full,
+	.read_queue = chain_read_queue,
 	.submit_wait = chain_submit_wait,
 };

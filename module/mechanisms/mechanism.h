@@ -11,6 +11,7 @@
 #ifndef HALFSYNC_MECHANISM_H
 #define HALFSYNC_MECHANISM_H
 
+#include <halfsync.h>
 #include <linux/interrupt.h>
 
 #include "sim/sim.h"
@@ -78,7 +79,7 @@ struct mech_lane {
  * @teardown: undoes @setup, even a failed one
  * @add_stats: adds what it knows about a lane
  * @poll: halfsync_poll()
- * @is_full: would a submitter have to wait?
+ * @read_queue: halfsync_read_stats() of the queue that the device feeds
  * @submit_wait: halfsync_submit_wait(), for an event that bypasses the device
  */
 struct mech_ops {
@@ -95,7 +96,7 @@ struct mech_ops {
 	void (*teardown)(struct mech *mech);
 	void (*add_stats)(struct mech_lane *lane, struct halfsync_stats *stats);
 	bool (*poll)(struct mech_lane *lane);
-	bool (*is_full)(struct mech_lane *lane);
+	void (*read_queue)(struct mech_lane *lane, struct halfsync_queue_stats *stats);
 	int (*submit_wait)(struct mech_lane *lane, struct sim_event *event);
 };
 

@@ -14,7 +14,7 @@
 
 /* A shorter timer would cost as much as the interrupts that it replaces. */
 #define MIN_HOLD_NS	(10 * NSEC_PER_USEC)
-#define GAP_WEIGHT	8
+#define GAP_WEIGHT	16
 
 /**
  * struct moderation - one shard's estimate of its arrival rate
@@ -50,12 +50,16 @@ static inline u64 moderation_observe(struct moderation *m, u64 now_ns, u64 event
 	u64 elapsed = now_ns - m->last_ns;
 	u64 gap, slow, fast, hold;
 
+	/* An empty tick ends the hold. The gap it fell in is measured when that ends. */
+	if (!events)
+		return 0;
+
 	m->last_ns = now_ns;
 	m->gap_sum_ns -= m->gap_sum_ns / GAP_WEIGHT;
-	m->gap_sum_ns += min(events > 1 ? elapsed / events : elapsed, 2 * m->bound_ns);
+	m->gap_sum_ns += min(elapsed / events, 2 * m->bound_ns);
 	gap = m->gap_sum_ns / GAP_WEIGHT;
 	slow = m->bound_ns * 5 / 8;
-	if (gap >= slow || !events)
+	if (gap >= slow)
 		return 0;
 
 	fast = m->bound_ns / 4;

@@ -125,7 +125,8 @@ int halfsync_submit_wait(struct halfsync_queue *queue, struct halfsync_item *ite
 	struct worker *worker = worker_current();
 	int err;
 
-	might_sleep();
+	/* Not might_sleep(), which would yield to the next stage after every item. */
+	lockdep_assert_preemption_enabled();
 	if (!shard)
 		return -EINVAL;
 	if (runner_current(queue))

@@ -314,13 +314,14 @@ static void number(struct sim_line *line, struct sim_event *event)
 
 /*
  * Puts a reserved event in the FIFO. Without @ring, the caller owes a sim_ring().
- * Returns 0, or -ESHUTDOWN with the event still reserved.
+ * Returns how many events the line has accepted, up to and including this one, or
+ * -ESHUTDOWN with the event still reserved.
  */
-int sim_post(struct sim_event *event, bool ring)
+s64 sim_post(struct sim_event *event, bool ring)
 {
 	struct sim_line *line = event->line;
 	unsigned long flags;
-	int err = -ESHUTDOWN;
+	s64 place = -ESHUTDOWN;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	if (!line->closed) {
@@ -330,14 +331,14 @@ int sim_post(struct sim_event *event, bool ring)
 		append(line, &event->link, &event->link, 1);
 		line->written = line->fifo.count;
 		line->fifo.mixed |= event->flags != HALFSYNC_WRITTEN || event->tenant;
-		err = 0;
+		place = line->accepted[0] + line->accepted[1];
 		if (ring) {
 			line->raised |= !line->masked;
 			sim_update_line(line, event->due_ns);
 		}
 	}
 	raw_spin_unlock_irqrestore(&line->lock, flags);
-	return err;
+	return place;
 }
 
 static bool holds_key(const struct sim_line *line, u64 key)

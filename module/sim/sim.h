@@ -188,7 +188,7 @@ void sim_close(struct sim_line *line);
 struct sim_event *sim_reserve(struct sim_line *line, u32 tenant);
 void sim_unreserve(struct sim_event *event);
 int sim_check_room(struct sim_line *line, u32 tenant);
-int sim_post(struct sim_event *event, bool ring);
+s64 sim_post(struct sim_event *event, bool ring);
 int sim_bypass(struct sim_event *event);
 void sim_count_offer(struct sim_line *line, u32 tenant, int change);
 bool sim_withholds_written(struct sim_line *line);
