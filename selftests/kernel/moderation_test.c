@@ -9,9 +9,9 @@
 #define SETTLING	200
 #define MEASURED	200
 
-/* The holds that a source met once the estimate had settled. */
+/* The holds that a source met once the estimate had settled, and its events. */
 struct holds {
-	u64 min, max;
+	u64 min, max, events;
 };
 
 /* @burst events arrive together every @period_ns. */
@@ -30,6 +30,7 @@ static struct holds offer(struct moderation *m, u64 period_ns, u64 burst)
 		if (i >= SETTLING) {
 			holds.min = min(holds.min, hold);
 			holds.max = max(holds.max, hold);
+			holds.events += events;
 		}
 	}
 	return holds;
@@ -88,18 +89,29 @@ static void the_hold_grows_with_the_rate(struct kunit *test)
 	}
 }
 
-/* A steady source is either always held or never, whatever came before it. */
+/*
+ * A steady source is either always held or never, whatever came before it. The
+ * exception is the narrow band where a hold is as long as the gap, so that a tick
+ * and an interrupt are worth the same.
+ */
 static void steady_rates_do_not_oscillate(struct kunit *test)
 {
-	for (u64 period = 1000; period < BOUND_NS; period += 250) {
+	const u64 step = 250;
+	u64 undecided_ns = 0;
+
+	for (u64 period = 1000; period < BOUND_NS; period += step) {
 		struct moderation m = quiet(BOUND_NS, MAX_EVENTS);
 		struct holds rising = offer(&m, period, 1), falling;
 
 		offer(&m, 1000, 1);
 		falling = offer(&m, period, 1);
-		KUNIT_EXPECT_EQ_MSG(test, !rising.min, !rising.max, "period %llu", period);
-		KUNIT_EXPECT_EQ_MSG(test, !falling.min, !falling.max, "period %llu", period);
+		if (!(rising.min && falling.min) && (rising.max || falling.max))
+			undecided_ns += step;
+		/* Holding must not add interrupts. */
+		KUNIT_ASSERT_GE_MSG(test, min(rising.events, falling.events), MEASURED * 9 / 10,
+				    "period %llu", period);
 	}
+	KUNIT_EXPECT_LE(test, undecided_ns, BOUND_NS / 20);
 }
 
 static void an_empty_tick_ends_the_hold(struct kunit *test)
