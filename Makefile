@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+# The entry points. Kbuild describes the module, and scripts/ does the rest.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+KERNEL ?= 6.12
+
+define help
+make            build halfsync.ko for the running kernel or KDIR=, and ./halfsync
+make module     build only halfsync.ko
+make tool       build only ./halfsync
+make demo       boot a QEMU guest, load the module and show it at work [KERNEL=]
+make test       run the selftests in guests on every kernel [ARGS=]
+make torture    run long seeded stress tests [DURATION= SEED= ARGS=]
+make coverage   report which lines of the module the tests run
+make bench      measure costs on the instruction clock [KERNEL= ARGS=]
+make lint       run checkpatch, sparse, W=1, kernel-doc and shellcheck
+make install    install the tool, its manual and the headers [PREFIX= DESTDIR=]
+make uninstall  remove them again
+make deb        build the DKMS and tool packages in build/deb
+make clean      remove everything built here; downloaded kernels stay cached
+endef
+
+define no_headers
+There are no kernel headers in $(KDIR). Do one of these:
+  apt install linux-headers-$(shell uname -r)    (Fedora: dnf install kernel-devel)
+  make KDIR=DIR    to build for the kernel or headers in DIR
+  make demo        to try the module in a guest, which needs no headers here
+endef
+export help no_headers
+
+root := $(DESTDIR)$(PREFIX)
+tool := $(root)/bin/halfsync
+manual := $(root)/share/man/man1/halfsync.1
+completion := $(root)/share/bash-completion/completions/halfsync
+headers := $(root)/include/halfsync
+
+all: module tool
+
+module:
+	@test -f "$(KDIR)/Makefile" || { echo "$$no_headers" >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tool:
+	@$(MAKE) -C userspace O=../build/host || \
+		{ echo "If a library is missing, scripts/setup tool installs it." >&2; exit 1; }
+	install -C build/host/halfsync halfsync
+
+demo:
+	@scripts/vm --kernel "$(KERNEL)" -- sh -c 'insmod halfsync.ko && halfsync demo && \
+		echo && echo "# cat /sys/kernel/debug/halfsync/stats" && \
+		cat /sys/kernel/debug/halfsync/stats'
+
+test:
+	@scripts/test $(ARGS)
+
+# DURATION and SEED reach it through the environment.
+torture:
+	@scripts/torture $(ARGS)
+
+bench:
+	@scripts/vm --kernel "$(KERNEL)" --icount --timeout 1800 -- \
+		sh -c 'insmod halfsync.ko && halfsync bench "$$@"' sh $(ARGS)
+
+coverage lint:
+	@scripts/$@
+
+deb:
+	@scripts/package/deb
+
+install: tool
+	install -D halfsync "$(tool)"
+	install -D -m 644 userspace/halfsync.1 "$(manual)"
+	install -D -m 644 userspace/halfsync.bash "$(completion)"
+	install -D -m 644 -t "$(headers)" module/include/halfsync.h
+	install -D -m 644 -t "$(headers)/uapi" module/include/uapi/halfsync.h
+
+uninstall:
+	rm -f "$(tool)" "$(manual)" "$(completion)"
+	rm -rf "$(headers)"
+
+# Kbuild's own "clean" would need the headers.
+clean:
+	rm -rf build halfsync Module.symvers modules.order
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' -o \
+		-name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' \) -exec rm {} +
+
+help:
+	@echo "$$help"
+
+.PHONY: all module tool demo test torture bench coverage lint deb install uninstall clean help
