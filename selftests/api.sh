@@ -43,7 +43,7 @@ none_lost() {
 
 unloads_under_load() {
 	for sleep_us in 0 100 0 2000 0; do
-		edu_load "$1" events=1000000000 sleep_us=$sleep_us
+		edu_load "$1" events=1000000000 "sleep_us=$sleep_us"
 		eventually edu_has_handled 200
 		refuses rmmod halfsync
 		edu_unload

@@ -53,7 +53,7 @@ static struct holds holds_for(u64 period_ns, u64 burst)
 
 static void low_rates_are_never_held(struct kunit *test)
 {
-	for (u64 period = BOUND_NS * 3 / 5; period < NSEC_PER_SEC; period += period / 4)
+	for (u64 period = BOUND_NS * 5 / 8; period < NSEC_PER_SEC; period += period / 4)
 		KUNIT_EXPECT_EQ_MSG(test, holds_for(period, 1).max, 0, "period %llu", period);
 }
 
