@@ -8,19 +8,26 @@
 
 #include <uapi/halfsync.h>
 
-static const char *const mechanism_names[] = {
+/* No file uses every table, which only the kernel's build warns about. */
+#ifdef __KERNEL__
+#define ABI_TABLE	static __maybe_unused const
+#else
+#define ABI_TABLE	static const
+#endif
+
+ABI_TABLE char *const mechanism_names[] = {
 	"halfsync", "leader-followers", "workqueue", "workqueue-unbound", "workqueue-fifo",
 	"kthread-worker", "threaded", "oneshot", "softirq", "inline", NULL
 };
 
-static const char *const policy_names[] = {
+ABI_TABLE char *const policy_names[] = {
 	"backpressure", "reject", "drop-oldest", "sample", "caller-runs", NULL
 };
 
-static const char *const sched_names[] = { "adaptive", "other", "fifo", "rr", NULL };
-static const char *const arrival_names[] = { "periodic", "burst", "poisson", NULL };
-static const char *const child_mode_names[] = { "continue", "pool", "block", NULL };
-static const char *const span_names[] = { "irq", "queue", "start", "service", "total", NULL };
+ABI_TABLE char *const sched_names[] = { "adaptive", "other", "fifo", "rr", NULL };
+ABI_TABLE char *const arrival_names[] = { "periodic", "burst", "poisson", NULL };
+ABI_TABLE char *const child_mode_names[] = { "continue", "pool", "block", NULL };
+ABI_TABLE char *const span_names[] = { "irq", "queue", "start", "service", "total", NULL };
 
 /* A 64-bit field of an ABI structure. Tables of them end with a null name. */
 struct abi_field {
@@ -42,7 +49,7 @@ struct abi_field {
 #define ABI_SECOND	(1000 * ABI_MS)
 #define ABI_YEAR	(365 * 86400 * ABI_SECOND)
 
-static const struct abi_field config_fields[] = {
+ABI_TABLE struct abi_field config_fields[] = {
 	ABI_WORD(mechanism, HALFSYNC_MECH_INLINE),
 	ABI_WORD(policy, HALFSYNC_CALLER_RUNS),
 	ABI_RANGE(shards, 1, HALFSYNC_MAX_SHARDS),
@@ -84,7 +91,7 @@ static const struct abi_field config_fields[] = {
 	{ }
 };
 
-static const struct abi_field counter_fields[] = {
+ABI_TABLE struct abi_field counter_fields[] = {
 	ABI_COUNTER(offered), ABI_COUNTER(completed), ABI_COUNTER(overrun),
 	ABI_COUNTER(rejected), ABI_COUNTER(evicted), ABI_COUNTER(expired),
 	ABI_COUNTER(cancelled), ABI_COUNTER(in_flight), ABI_COUNTER(interrupts),
@@ -95,7 +102,7 @@ static const struct abi_field counter_fields[] = {
 	{ }
 };
 
-static const struct abi_field stage_fields[] = {
+ABI_TABLE struct abi_field stage_fields[] = {
 	ABI_STAGE(admitted), ABI_STAGE(handled), ABI_STAGE(queued),
 	ABI_STAGE(queued_max), ABI_STAGE(workers), ABI_STAGE(wakeups),
 	{ }
@@ -152,10 +159,12 @@ static inline __u64 histogram_quantile(const struct halfsync_histogram *h, __u64
 }
 
 /* The figures that debugfs and JSON give for every span. */
-static const struct abi_quantile {
+struct abi_quantile {
 	const char *name;
 	__u64 ppm;
-} abi_quantiles[] = {
+};
+
+ABI_TABLE struct abi_quantile abi_quantiles[] = {
 	{ "min", 0 }, { "p50", 500000 }, { "p99", 990000 }, { "p999", 999000 }, { "max", 1000000 },
 	{ }
 };

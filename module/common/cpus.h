@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which CPU serves a shard, and which shard takes an event. */
+/* How shards, events and counters are spread over the CPUs. */
 #ifndef HALFSYNC_CPUS_H
 #define HALFSYNC_CPUS_H
 
@@ -21,5 +21,8 @@ static inline u32 shard_of_event(bool keyed, u64 key, u32 shards)
 		return key % shards;
 	return bitmap_weight(cpumask_bits(cpu_online_mask), raw_smp_processor_id()) % shards;
 }
+
+/* Reads another CPU's counter. this_cpu_inc() is a single store, but not a marked one. */
+#define READ_PER_CPU(counter)	data_race(READ_ONCE(counter))
 
 #endif /* HALFSYNC_CPUS_H */

@@ -66,7 +66,8 @@ static u32 count_unread(struct pipeline *p)
 	return (u32)p->records.tail - smp_load_acquire(&p->rings.shared->cq.head);
 }
 
-static void write_record(struct pipeline *p, const struct sim_event *event)
+/* Userspace may be scribbling on the entry. That race harms nobody else. */
+static __no_kcsan void write_record(struct pipeline *p, const struct sim_event *event)
 {
 	const struct ending *ending = (const struct ending *)event->cb;
 	struct halfsync_record *record = &p->rings.cq[p->records.tail & (p->rings.entries - 1)];
@@ -89,8 +90,9 @@ static void write_record(struct pipeline *p, const struct sim_event *event)
 	record->cpu = ending->cpu;
 	record->flags = event->flags | event->origin.flags | ending->flags;
 	record->tenant = event->tenant;
+	p->records.tail++;
 	/* Pairs with the acquire of a consumer that has the ring mapped. */
-	smp_store_release(&p->rings.shared->cq.tail, (u32)++p->records.tail);
+	smp_store_release(&p->rings.shared->cq.tail, (u32)p->records.tail);
 }
 
 /* Records an event that has ended, and releases it. Any context. */
@@ -169,8 +171,15 @@ bool records_available(struct pipeline *p, struct reader *reader)
 	return available;
 }
 
+/* Userspace gets back whatever it may have scribbled there. */
+static __no_kcsan void read_record(struct pipeline *p, u64 index, struct halfsync_record *out)
+{
+	*out = p->rings.cq[index & (p->rings.entries - 1)];
+}
+
 /* Copies out at most @most records without consuming them. */
-static int peek(struct pipeline *p, struct reader *reader, struct halfsync_record *out, u32 most)
+static noinline_for_stack int peek(struct pipeline *p, struct reader *reader,
+				   struct halfsync_record *out, u32 most)
 {
 	u32 entries = p->rings.entries;
 	u64 unread, next;
@@ -186,7 +195,7 @@ static int peek(struct pipeline *p, struct reader *reader, struct halfsync_recor
 		next = p->records.tail - unread;
 		WRITE_ONCE(reader->next, next);
 		for (count = 0; count < min_t(u64, unread, most); count++)
-			out[count] = p->rings.cq[(next + count) & (entries - 1)];
+			read_record(p, next + count, &out[count]);
 	}
 	raw_spin_unlock_irq(&p->records.lock);
 	return count;

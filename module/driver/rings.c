@@ -73,7 +73,8 @@ static int submit_entry(struct pipeline *p, u32 index, u32 flags)
 	struct kvec bytes;
 
 	entry = rings->sq + (size_t)(index & (rings->entries - 1)) * rings->sq_entry_size;
-	event = *entry;
+	/* Userspace may change the entry under us, so only the copy is checked and used. */
+	event = data_race(*entry);
 	/* From here on, the compiler may not read the entry in place of the copy. */
 	barrier();
 	if (event.payload)

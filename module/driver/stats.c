@@ -4,6 +4,7 @@
 #include <linux/tick.h>
 
 #include "common/abi_tables.h"
+#include "common/cpus.h"
 #include "pipeline.h"
 
 /* Under pipelines_mutex. */
@@ -37,11 +38,11 @@ static void add_lane(struct lane *lane, struct halfsync_stats *stats)
 	for_each_possible_cpu(cpu) {
 		const struct tally *tally = per_cpu_ptr(lane->tally, cpu);
 
-		counters->completed += data_race(READ_ONCE(tally->completed));
-		counters->rejected += data_race(READ_ONCE(tally->rejected));
-		counters->evicted += data_race(READ_ONCE(tally->evicted));
-		counters->expired += data_race(READ_ONCE(tally->expired));
-		counters->cancelled += data_race(READ_ONCE(tally->cancelled));
+		counters->completed += READ_PER_CPU(tally->completed);
+		counters->rejected += READ_PER_CPU(tally->rejected);
+		counters->evicted += READ_PER_CPU(tally->evicted);
+		counters->expired += READ_PER_CPU(tally->expired);
+		counters->cancelled += READ_PER_CPU(tally->cancelled);
 	}
 	for (u32 tenant = 0; tenant < lane->pipeline->config.tenants; tenant++)
 		stats->tenants[tenant].completed += atomic64_read(&lane->completed_by[tenant]);

@@ -222,7 +222,7 @@ static __always_inline u32 fetch_budget(struct shard *shard)
 	if (!queue->pushes_back)
 		return MAX_FETCH;
 
-	/* Only holders of intake_lock add waiting items, so the room will last. */
+	/* Only holders of intake_lock add waiting items, so the room will last, as will zero. */
 	if (data_race(READ_ONCE(shard->unfinished))) {
 		shard_lock(shard);
 		shard_settle(shard);

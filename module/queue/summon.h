@@ -50,7 +50,8 @@ static inline bool pool_should_grow(const struct shard *shard)
 static __always_inline bool pool_is_needed(const struct shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
-	return !shard->running && (pool_should_wake(shard) || (pool_should_grow(shard) && !shard->growing));
+	return !shard->running &&
+	       (pool_should_wake(shard) || (pool_should_grow(shard) && !shard->growing));
 }
 
 /*

@@ -9,22 +9,13 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
+#include "common/cpus.h"
 #include "sim.h"
-
-/* Byte i is the low byte of i, so a generated payload is a window into it. */
-#define COUNT_4(n)	(n), (n) + 1, (n) + 2, (n) + 3
-#define COUNT_16(n)	COUNT_4(n), COUNT_4((n) + 4), COUNT_4((n) + 8), COUNT_4((n) + 12)
-#define COUNT_64(n)	COUNT_16(n), COUNT_16((n) + 16), COUNT_16((n) + 32), COUNT_16((n) + 48)
-static const u8 pattern[HALFSYNC_MAX_PAYLOAD / 256 + 1][256] = {
-	[0 ... HALFSYNC_MAX_PAYLOAD / 256] = {
-		COUNT_64(0), COUNT_64(64), COUNT_64(128), COUNT_64(192)
-	}
-};
 
 const u8 *sim_payload(const struct sim_event *event)
 {
 	return event->flags & HALFSYNC_WRITTEN ? event->buffer :
-	       (const u8 *)pattern + event->seq % 256;
+	       event->line->device->pattern + event->seq % 256;
 }
 
 static struct sim_pool *pool_of(const struct sim_event *event)
@@ -163,7 +154,7 @@ u64 sim_in_flight(struct sim_line *line, u32 colour)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		retired += data_race(READ_ONCE(per_cpu_ptr(line->retired, cpu)[colour]));
+		retired += READ_PER_CPU(per_cpu_ptr(line->retired, cpu)[colour]);
 	smp_rmb();	/* pairs with retire() */
 	raw_spin_lock_irqsave(&line->lock, flags);
 	accepted = line->accepted[colour];

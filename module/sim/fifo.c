@@ -396,7 +396,7 @@ void sim_count_offer(struct sim_line *line, u32 tenant, int change)
 /* Is a written event waiting behind the mask? Only a hint: the answer may change. */
 bool sim_withholds_written(struct sim_line *line)
 {
-	return data_race(line->written && line->masked);
+	return data_race(line->written && line->masked);	/* a stale hint costs one hold */
 }
 
 /* How many of the generator's first @count events are @tenant's. */

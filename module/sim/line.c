@@ -245,6 +245,8 @@ int sim_create(struct sim_device *device)
 	int err;
 
 	device->decorated = config->keys || config->urgent_every || config->tenants > 1;
+	for (u32 i = 0; i < sizeof(device->pattern); i++)
+		device->pattern[i] = i;
 	device->lines = kvcalloc(config->shards, sizeof(*device->lines), GFP_KERNEL);
 	if (!device->lines)
 		return -ENOMEM;

@@ -155,6 +155,7 @@ struct sim_line {
  * @decorated: generated events need a key, a priority or a tenant
  * @domain: maps lines to Linux interrupt numbers
  * @lines: config->shards of them
+ * @pattern: bytes that count up; a generated payload is a window into them
  */
 struct sim_device {
 	const char *name;
@@ -165,6 +166,7 @@ struct sim_device {
 	bool decorated;
 	struct irq_domain *domain;
 	struct sim_line *lines;
+	u8 pattern[HALFSYNC_MAX_PAYLOAD + 256];
 };
 
 #define for_each_line(line, device) \
