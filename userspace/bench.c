@@ -73,6 +73,8 @@ void bench_table(struct bench *bench, const char *options, const struct trial *t
 			printf(" %5.*f", values[i] < 99.99 ? 2 : 0, values[i]);
 		putchar('\n');
 	}
+	if (metric == METRIC_QUEUE_P50)
+		puts("Here p50 is from the top half to the handler.");
 	trials_print_sampling(trials, count);
 	fflush(stdout);
 }

@@ -60,7 +60,7 @@ static bool contention(const struct result *r, struct diagnosis *d)
 {
 	const struct halfsync_counters *n = &r->stats.counters;
 
-	return n->contended >= ENOUGH_EVENTS && n->contended > n->offered / 10 &&
+	return n->contended >= ENOUGH_EVENTS && n->contended > n->offered / 50 &&
 	       because(d, "A shard's lock was found taken %llu times in %llu events.",
 		       n->contended, n->offered);
 }

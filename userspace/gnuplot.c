@@ -27,7 +27,7 @@ FILE *gnuplot_begin(int width, int height)
 
 /*
  * Octal escapes are undone after gnuplot has looked for quotes, backquotes and
- * macros.
+ * macros. After a zero it reads three more digits, so all four are written.
  */
 void gnuplot_quote(FILE *script, const char *text)
 {
@@ -36,7 +36,7 @@ void gnuplot_quote(FILE *script, const char *text)
 		if (iscntrl(*c))
 			fputc(' ', script);
 		else if (ispunct(*c))
-			fprintf(script, "\\%03o", *c);
+			fprintf(script, "\\0%03o", *c);
 		else
 			fputc(*c, script);
 	}

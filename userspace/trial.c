@@ -153,13 +153,14 @@ void trial_print_heading(void)
 
 void trial_print(const struct trial *trial, enum metric metric)
 {
+	enum metric p50 = metric == METRIC_QUEUE_P50 ? metric : METRIC_START_P50;
 	char spread[16] = "-";
 
 	if (trial->runs > 1)
 		snprintf(spread, sizeof(spread), "%.0f%%", trial_spread(trial, metric));
 	printf(ROW, trial->name, show_count(trial_median(trial, METRIC_THROUGHPUT)).s,
 	       show_known_time(trial_median(trial, METRIC_CPU)).s,
-	       show_known_time(trial_median(trial, METRIC_START_P50)).s,
+	       show_known_time(trial_median(trial, p50)).s,
 	       show_known_time(trial_median(trial, METRIC_START_P99)).s,
 	       show_known_time(trial_median(trial, METRIC_START_MAX)).s,
 	       show_count(round(trial_median(trial, METRIC_LOST))).s,

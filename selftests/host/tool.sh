@@ -1,0 +1,335 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The tool's tests that need the host: parsers, usage, plots, a terminal, tracers
+# and the instruction clock. SEED and FUZZ_ROUNDS steer the fuzzer.
+# shellcheck disable=SC2317 # check calls the functions
+# shellcheck disable=SC2016 # jq and the guest's shell expand their own variables
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+top=$(readlink -f "$(dirname "$0")/../..")
+vm=$top/scripts/vm
+manual=$top/docs/tool.md
+tool=$tmp/build/halfsync
+commands=(demo load stat top watch compare size sweep plot bench)
+sanitize=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all)
+# A sanitizer's status must not pass for one of the tool's.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+
+# unit_test SOURCE: links it with the sanitized tool, and runs it.
+unit_test() {
+	local objects
+
+	mapfile -t objects < <(find "$tmp/build" -name '*.o' ! -name main.o ! -name 'cmd_*')
+	"${CC:-cc}" "${sanitize[@]}" -Wall -Wextra -Werror -D_GNU_SOURCE -I"$top/module" \
+		-I"$top/module/include" -o "$tmp/unit" "$top/$1" "${objects[@]}" -ljson-c -lz -lm
+	SEED=${SEED:-$HALFSYNC_SEED} "$tmp/unit"
+}
+
+# holds FILE FILTER [JQ_OPTION]...
+holds() {
+	jq -e "${@:3}" "$2" "$1" >/dev/null || fail "not true of $1: $2"
+}
+
+# rejects PATTERN ARGUMENT...
+rejects() {
+	exits 2 "$tool" "${@:2}" >"$tmp/stdout" 2>"$tmp/stderr" </dev/null
+	grep -E -e "$1" "$tmp/stderr" || fail "'${*:2}' said: $(<"$tmp/stderr")"
+	expect ! -s "$tmp/stdout"
+}
+
+help_and_man_page() {
+	local command option example
+
+	for command in "${commands[@]}"; do
+		"$tool" --help | grep "^  $command "
+		"$tool" "$command" --help >"$tmp/help"
+		refuses grep -E '.{81}' "$tmp/help"
+		read -ra example < <(sed -n 's/^example: halfsync //p' "$tmp/help")
+		expect "${example[0]}" = "$command"
+		"$tool" "${example[@]}" --help >/dev/null
+		while read -r option; do
+			grep -qF -e "${option//-/\\-}" "$top/userspace/halfsync.1" ||
+				fail "the man page lacks $option"
+		done < <(grep -oE '^  --[a-z-]+' "$tmp/help")
+		rejects "unknown option '--nonsense'" "$command" --nonsense
+	done
+}
+
+mistakes() {
+	rejects '^usage'
+	rejects 'did you mean load' laod
+	rejects 'did you mean --rate' load --rat 1k
+	rejects 'did you mean --json' load -json
+	rejects 'did you mean drop-oldest' load --policy=drop_oldest
+	rejects "unexpected argument '10k'" load 10k
+	rejects '--rate needs a value' load --rate --json
+	rejects '--verify takes no value' load --verify=no
+	rejects "--sleep '200': .*unit" load --sleep 200
+	rejects "--count '1,000': .*comma" load --count 1,000
+	rejects "--depth '0': .*from 1 to 65536" load --depth 0
+	rejects "--payload '5K': .*to 4KiB" load --payload 5K
+	rejects "--seed .*must be" load --seed 18446744073709551615
+	rejects 'minimum is above' load --workers 8:2
+	rejects "--workers '': not a number" load --workers 2:
+	rejects '--percentiles .*to 100' load --percentiles 50,101
+	rejects '--cpus' load --cpus 3-1
+	rejects 'not both' load --count 5 --duration 1s
+	rejects '--warmup' load --warmup 2s --duration 1s
+	rejects '--retry needs writers' compare --retry
+	rejects '--mechanisms' compare --mechanism threaded
+	rejects 'never' sweep --duration 0
+	rejects 'needs --budget' size --rate 1k --service 1ms
+	rejects 'did you mean flood' bench --only sparse,flod
+	rejects 'did you mean deadlock' demo deadlok
+}
+
+completes() {
+	local wanted=$1 COMP_WORDS=("$tool" "${@:2}") COMP_CWORD=$(($# - 1)) COMPREPLY
+
+	_halfsync "$tool" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	expect "${COMPREPLY[*]}" = "$wanted"
+}
+
+completion() {
+	# shellcheck source=userspace/halfsync.bash
+	. "$top/userspace/halfsync.bash"
+	completes 'stat size sweep' s
+	completes '--policy --poll' load --po
+	completes drop-oldest load --policy d
+	completes drop-oldest load --policy = d
+	completes sparse,stream bench --only sparse,st
+	completes deadlock demo d
+}
+
+sizes() {
+	"$tool" size --rate 5k --service 2ms --budget 20ms --json >"$tmp/size"
+	holds "$tmp/size" '.busy_workers == 10 and .workers == 13 and .shards == 1'
+	holds "$tmp/size" '.depth > 40 and 2 * .depth <= 20 * .workers / 2'
+	exits 1 "$tool" size --rate 100k --service 50us --work 50us --budget 1s --shards 2 >"$tmp/size"
+	tr -s ' \n' ' ' <"$tmp/size" | grep 'cannot be served.*CPU time.*--shards 7'
+	exits 1 "$tool" size --rate 1M --service 1s --budget 1s --shards 1 --json >"$tmp/size"
+	holds "$tmp/size" '.feasible == false and (.reason | test("256 workers"))'
+	exits 1 "$tool" size --rate 10 --service 1ms --work 1ms --budget 1us
+}
+
+# The examples in the manual's table of diagnoses: "NAME OPTION..." on each line.
+provocations() {
+	sed -n 's/^| `\([a-z-]*\)` | .* | `\(--.*\)` |$/\1 \2/p' "$manual"
+}
+
+# One guest takes every measurement, and "measured NAME" fetches one.
+measure_all() {
+	provocations | grep -v contention >"$tmp/provocations"
+	cat >"$tmp/measure" <<-'END'
+		set -e
+		insmod halfsync.ko
+		run() { echo "\"$1\""; shift; halfsync "$@" --json; }
+		run rates sweep --work 20us --rates 5k,10k,20k,40k,80k,160k --duration 50ms
+		run depths sweep --rate 100k --burst 16 --depths 2,8,32,128 --duration 20ms
+		run histogram load --rate 5k --arrival poisson --work 50us --duration 200ms
+		run healthy-default load --duration 100ms
+		run healthy-stream load --rate 100k --duration 50ms
+		run healthy-sleepy load --rate 50k --sleep 200us --duration 50ms
+		run healthy-writer load --source write --rate 10k --duration 50ms
+		while read -r name options; do
+			run "$name" load $options --duration 200ms
+		done <provocations
+		run compare compare --rate 5k --sleep 5ms --sleep-every 50 --duration 50ms --repeat 1
+		run bench bench --duration 20ms --mechanisms halfsync,workqueue,oneshot
+	END
+	"$vm" --icount --add "$tmp/measure" --add "$tmp/provocations" -- sh measure >"$tmp/all"
+}
+
+measured() {
+	jq -es --arg name "$1" '.[(index($name) // error("not measured")) + 1]' "$tmp/all" >"$tmp/$1"
+}
+
+diagnosed() {
+	measured "$1"
+	holds "$tmp/$1" 'any(.diagnoses[]; .name == $name and (.try | test("--")))' --arg name "$1"
+}
+
+healthy() {
+	for name in healthy-{default,stream,sleepy,writer} histogram; do
+		measured "$name"
+		holds "$tmp/$name" '.diagnoses == []'
+	done
+}
+
+# It needs two CPUs to run at once, which a busy host allows only now and then.
+contention() {
+	"$vm" --cpus 2 -- sh -c 'insmod halfsync.ko && for try in $(seq 30); do
+		halfsync load $1 | grep "^diagnosis: queue contention" && exit; done; exit 1' \
+		sh "$(provocations | sed -n 's/^queue-contention //p')"
+}
+
+load_json() {
+	measured histogram
+	holds "$tmp/histogram" '.version == 1 and .clock == "instructions" and .emulated and
+		(.kernel | test("^6")) and .config.work_ns == 50000 and .config.arrival == "poisson"'
+	holds "$tmp/histogram" '([.histograms.start[][2]] | add) == .counters.completed'
+	holds "$tmp/histogram" '.histograms.relative_error as $error |
+		all(.histograms.total[]; (.[1] - .[0]) / 2 / .[0] <= $error)'
+	holds "$tmp/histogram" 'all(.latency_ns[]; [.min, .p50, .p99, .p999, .max] | . == sort)'
+	holds "$tmp/histogram" '.cpu_ns_per_event > 45000 and .cpu_ns_per_event < 70000'
+	holds "$tmp/histogram" '.completed_per_s * .elapsed_ns / 1e9 - .counters.completed | fabs < 1'
+}
+
+knees() {
+	measured rates
+	holds "$tmp/rates" '.knee == 40000 and (.points | length) == 6'
+	measured depths
+	holds "$tmp/depths" '.knee == 32 and .points[0].config.depth == 2'
+}
+
+stalls_lose() {
+	measured compare
+	holds "$tmp/compare" '.winner.name as $winner | .mechanisms[] | select(.name == $winner) |
+		.start_p99_ns < 1e6'
+	holds "$tmp/compare" '[.mechanisms[] | select(.refused).name] == ["softirq", "inline"]'
+}
+
+bench_adds_up() {
+	measured bench
+	holds "$tmp/bench" '(.tables[1].rows | .[1].cpu_ns_per_event / .[0].cpu_ns_per_event -
+		.[1].ratio) | fabs < 0.01'
+	holds "$tmp/bench" '([.tables[:7][].rows[2].ratio | [., 10] | min | log] | add / 7 | exp) -
+		.headline.oneshot | fabs < 0.01'
+	holds "$tmp/bench" 'all(.targets[]; .met == (.value >= (.at_least // 0) and
+		.value <= (.at_most // infinite))) and (.targets | length) == 17'
+	holds "$tmp/bench" '.tables[7].rows | .[0].share > 20 and .[2].share < 10'
+	holds "$tmp/bench" '.skipped == ["polling", "shards", "rings"]'
+}
+
+plots() {
+	for name in rates depths; do
+		measured "$name"
+		"$tool" plot "$tmp/$name" --output "$tmp/plot.svg" 2>"$tmp/stderr"
+		expect ! -s "$tmp/stderr"
+		grep -q '>knee<' "$tmp/plot.svg"
+		grep -q 'clock: instructions' "$tmp/plot.svg"
+	done
+	measured histogram
+	"$tool" plot <"$tmp/histogram" >"$tmp/plot.svg"
+	grep -q 'due to handler' "$tmp/plot.svg"
+	jq '.points |= .[:1] | .knee = null' "$tmp/rates" | "$tool" plot >"$tmp/plot.svg"
+}
+
+text_stays_text() {
+	local text='it'\''s "a" `touch ran` @m \ x_1^2 6.12 100% <b>&µ'
+
+	cd "$tmp"
+	for name in rates histogram; do
+		measured "$name"
+		jq '.kernel = "x\"\nsystem(\"touch ran\")\n"' "$name" >odd.json
+		"$tool" plot odd.json --title "$text" --output "|touch ran'.svg"
+		expect ! -e ran
+		sed 's/&lt;/</g; s/&amp;/\&/g' "|touch ran'.svg" | grep -F "$text"
+	done
+}
+
+bad_plots() {
+	cd "$tmp"
+	measured rates
+	echo kept >old.svg
+	while read -r pattern filter; do
+		jq "$filter" rates >bad.json
+		rejects "$pattern" plot bad.json --output old.svg
+	done <<-'END'
+		version.2 .version = 2
+		version.is.missing [1]
+		points/0 .points = []
+		value .points[1].value = "x"
+		is.missing .points[1] = null
+		not.that.of .command = "stat"
+	END
+	head -c 500 rates >bad.json
+	rejects 'not JSON' plot bad.json
+	rejects 'cannot read' plot absent.json
+	PATH=/nowhere exits 1 "$tool" plot rates --output old.svg 2>stderr
+	grep 'need gnuplot' stderr
+	expect "$(<old.svg)" = kept
+}
+
+terminal() {
+	tmux -S "$tmp/tmux" -f /dev/null "$@"
+}
+
+on_screen() {
+	terminal capture-pane -p >"$tmp/screen" && grep -qE -e "$1" "$tmp/screen"
+}
+
+in_a_terminal() {
+	trap 'cat "$tmp/screen"; terminal kill-server' EXIT
+	"$top/scripts/build" 6.12 >/dev/null
+	terminal new-session -d -x 80 -y 24 "$vm" --timeout 300 -- sh -c '
+		insmod halfsync.ko rate=2k workers=1 sleep_us=5000 depth=64
+		halfsync top --interval 200ms
+		trap : INT
+		halfsync load --duration 0 --rate 100
+		sleep 300'
+	eventually on_screen '^ +1 .* throttled .*\[#+\.*\]$'
+	on_screen '^.{78}\]$'
+	on_screen 'q quits'
+	terminal resize-window -x 120 -y 30
+	eventually on_screen '^.{118}\]$'
+	terminal resize-window -x 60 -y 6
+	eventually on_screen 'arrows scroll'
+	terminal send-keys NPage
+	eventually on_screen '^.{58}\]$'
+	terminal resize-window -x 80 -y 40
+	terminal send-keys q
+	eventually on_screen '^[0-9]+s: [0-9]+ completed'
+	terminal send-keys C-c
+	eventually on_screen '^interrupted'
+}
+
+# examples TAG: the manual's blocks of that kind.
+examples() {
+	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$manual" >"$tmp/examples"
+	expect -s "$tmp/examples"
+}
+
+run_examples() {
+	"$vm" --add "$tmp/examples" "$@" -- sh -ec 'insmod halfsync.ko; . ./examples' >"$tmp/stdout"
+}
+
+manual_runs() {
+	examples sh
+	run_examples
+}
+
+# recipe PROGRAM PATTERN
+recipe() {
+	examples "sh $1"
+	run_examples --add "$(PATH=$PATH:/usr/sbin command -v "$1")"
+	grep -E "$2" "$tmp/stdout"
+}
+
+check "the tool builds with sanitizers" \
+	make -s -j2 -C "$top/userspace" O="$tmp/build" CFLAGS="${sanitize[*]}"
+check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
+check "--verify and the ledger check catch planted faults" unit_test userspace/selftest/verdicts.c
+check "--help has a valid example, and the man page every option" help_and_man_page
+check "a mistake is named, and exits 2" mistakes
+check "bash completion" completion
+check "size follows Little's law, or says why not" sizes
+check "a guest takes measurements on the instruction clock" measure_all
+for name in source-overrun queue-too-deep handoff-cost copy-cost context-switch-storm; do
+	check "diagnosis: $name" diagnosed $name
+done
+check "diagnosis: queue-contention" contention
+check "a healthy run has no diagnosis" healthy
+check "the JSON of load is labelled and consistent" load_json
+check "sweep finds the knee" knees
+check "compare does not recommend a mechanism that stalls" stalls_lose
+check "bench's ratios, headline and verdicts follow from its rows" bench_adds_up
+check "plots are drawn from saved JSON" plots
+check "titles, labels and file names stay text" text_stays_text
+check "plot refuses what it cannot draw" bad_plots
+check "top fits, resizes and scrolls, and load shows progress" in_a_terminal
+check "the manual's examples run" manual_runs
+check "the trace-cmd recipe" recipe trace-cmd 'halfsync_complete: +p[0-9]+/[0-9]+ seq='
+check "the bpftrace recipe" recipe bpftrace '^\[[0-9]+[KM]?, .*\|@'
+finish
