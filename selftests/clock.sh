@@ -21,11 +21,12 @@ sleeper_delays_nobody() {
 	expect "$(result latency_ns.start.max)" -lt 2500000
 }
 
-# The child pool has as many threads again, so both have eight.
+# The child pool has as many threads again, so both have eight. It can serve 500
+# parents a second, and they come at random at 80% of that.
 continuations_are_quicker() {
 	local continued blocked
 
-	set -- --children 8 --sleep 1ms --rate 200 --duration 1s
+	set -- --children 8 --sleep 1ms --rate 400 --arrival poisson --duration 1s
 	load "$@" --child-mode continue --workers 8
 	continued=$(result latency_ns.total.mean)
 	load "$@" --child-mode pool --workers 4

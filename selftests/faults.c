@@ -3,6 +3,8 @@
  * Fails every allocation and user copy in turn. Needs the debug kernel, whose
  * kmemleak finds what an error path forgets.
  */
+#include <glob.h>
+
 #include "support/harness.h"
 
 #define FAULTS	"/sys/kernel/debug/fail"
@@ -16,8 +18,33 @@ static void set(const char *path, const char *value)
 	CHECK_EQ(write_file(path, value), 0);
 }
 
+/*
+ * Linux ignores a failure to make an interrupt's files in /proc/irq, and then warns
+ * when it cannot remove them. Its sysfs files are no more a driver's business, and
+ * the checkers turn themselves off if they are denied memory.
+ */
+static void choose_caches(void)
+{
+	static const char *const spared[] = { "proc_dir", "kernfs", "kmemleak", "debug_objects" };
+	glob_t caches;
+
+	CHECK(!glob("/sys/kernel/slab/*/failslab", 0, NULL, &caches));
+	for (size_t i = 0; i < caches.gl_pathc; i++) {
+		bool fails = true;
+
+		for (size_t j = 0; j < ARRAY_SIZE(spared); j++)
+			fails &= !strstr(caches.gl_pathv[i], spared[j]);
+		set(caches.gl_pathv[i], fails ? "1" : "0");
+	}
+	globfree(&caches);
+	set(FAULTS "slab/cache-filter", "Y");
+}
+
 FIXTURE_SETUP(fault)
 {
+	/* vmalloc() dumps its stack when it fails. Real reports panic, taint or are errors. */
+	set("/proc/sys/kernel/printk", "4");
+	choose_caches();
 	set(FAULTS "slab/verbose", "0");
 	set(FAULTS "slab/ignore-gfp-wait", "N");
 	set(FAULTS "_page_alloc/verbose", "0");
@@ -32,6 +59,7 @@ FIXTURE_SETUP(fault)
 FIXTURE_TEARDOWN(fault)
 {
 	EXPECT_EQ(0, write_file(FAULTS "slab/probability", "0"));
+	EXPECT_EQ(0, write_file("/proc/sys/kernel/printk", "5"));
 }
 
 static void arm(int nth, int n)
@@ -61,7 +89,7 @@ static void check_works(int fd)
 }
 
 /* The count of allocations varies a little, so one miss does not end a sweep. */
-#define for_each_fault(n, misses)	for (int n = 1, misses = 0; misses < 3; n++)
+#define for_each_fault(n, first, misses)	for (int n = first, misses = 0; misses < 3; n++)
 
 TEST_F(fault, creation)
 {
@@ -77,7 +105,7 @@ TEST_F(fault, creation)
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		snprintf(settings, sizeof(settings), "shards=1 depth=2 max_write=1 %s", kinds[i]);
-		for_each_fault(n, misses) {
+		for_each_fault(n, 1, misses) {
 			struct halfsync_create request = request_of(settings);
 			int fd;
 
@@ -102,7 +130,7 @@ static void sweep_reads(int nth, int fd)
 	struct halfsync_record records[4];
 	__u64 seq = 0;
 
-	for_each_fault(n, misses) {
+	for_each_fault(n, 1, misses) {
 		size_t got = 0;
 		long size;
 
@@ -136,7 +164,7 @@ TEST_F(fault, other_calls)
 	int fd = pipeline("shards=1 depth=8"), failures = 0;
 	__u64 written = 0;
 
-	for_each_fault(n, misses) {
+	for_each_fault(n, 1, misses) {
 		struct halfsync_latency latency = { .histogram = (unsigned long)&histogram };
 		struct halfsync_stats stats = { .shard = HALFSYNC_ALL_SHARDS };
 		char text[4096];
@@ -179,11 +207,10 @@ TEST_F(fault, pool_growth)
 		snprintf(text, sizeof(text), "%d", interval);
 		set(FAULTS "slab/interval", text);
 		set(FAULTS "slab/times", "-1");
-		ASSERT_EQ(3, pwrite(probability, "100", 3, 0));
+		ASSERT_EQ(3, write(probability, "100", 3));
 		accepted = submit_batch(fd, events, 16, NULL);
 		fsync(fd);
-		while (pwrite(probability, "0", 1, 0) != 1)
-			;
+		ASSERT_EQ(1, write(probability, "0", 1));
 		ASSERT_EQ(16, accepted);
 		EXPECT_EQ(16U, counters_of(fd).completed);
 		if (interval == 1)
@@ -196,12 +223,26 @@ TEST_F(fault, pool_growth)
 	}
 }
 
+/* How many chances to fail come before the module's own code, which then stops at once. */
+static int faults_in_the_loader(int nth)
+{
+	char left[16] = "";
+
+	arm(nth, 1000000);
+	CHECK_EQ(module_insert("depth=0"), -EINVAL);
+	CHECK(pread(nth, left, sizeof(left) - 1, 0) > 0);
+	disarm(nth);
+	return 1000000 - atoi(left);
+}
+
 TEST_F(fault, insmod)
 {
-	int failures = 0;
+	int failures = 0, first;
 
 	module_unload();
-	for_each_fault(n, misses) {
+	/* The count varies by a few. */
+	first = faults_in_the_loader(self->nth) - 10;
+	for_each_fault(n, first, misses) {
 		int result;
 
 		set_context("fault %d", n);

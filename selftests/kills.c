@@ -152,6 +152,7 @@ TEST(creators)
 			submit(fd, (struct halfsync_event){});
 			close(fd);
 		}
+		sleep_ns(random_below(30 * MS));
 		kill_all(&victim, 1);
 		check_ledger(totals());
 	}

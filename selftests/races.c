@@ -34,19 +34,19 @@ TEST(shutdown_loses_no_accepted_event)
 }
 
 /* With one event at a time, no later event can make up for a lost wake-up. */
-static void round_trips(const char *settings, __u64 count)
+static void round_trips(unsigned int caller, const char *settings, __u64 count)
 {
 	int fd = pipeline("shards=2 depth=8 max_write=0 records %s", settings);
 	struct halfsync_event event = { .flags = HALFSYNC_KEYED };
 	struct halfsync_record record;
 
-	pin_to_cpu(0);
+	pin_to_cpu(caller % 2);
 	interrupt_on(SIGALRM);
 	for (event.tag = 0; event.tag < count; event.tag++) {
 		if (event.tag % 64 == 0)
 			alarm(PATIENCE_S);
 		/* Mostly the other CPU's shard, at any point of its worker's way to sleep. */
-		event.key = !!random_below(16);
+		event.key = caller + !!random_below(16);
 		for (int spin = random_below(1 << random_below(11)); spin; spin--)
 			atomic_signal_fence(memory_order_seq_cst);
 		CHECK_EQ(submit(fd, event), 1);
@@ -60,12 +60,23 @@ static void round_trips(const char *settings, __u64 count)
 TEST(round_trips_never_stall)
 {
 	__u64 before = totals().completed;
+	pid_t callers[4];
 
-	random_seed(0);
-	round_trips("moderation_ns=0", scaled(900000));
-	round_trips("", scaled(80000));
-	round_trips("poll_ns=5us", scaled(10000));
-	round_trips("sleep_ns=1 sleep_every=2", scaled(10000));
+	/* Waking an idle virtual CPU is slow, so most trips run beside other pipelines'. */
+	for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
+		callers[i] = fork_child();
+		if (callers[i])
+			continue;
+		random_seed(i);
+		round_trips(i, "moderation_ns=0", scaled(200000));
+		round_trips(i, "", scaled(40000));
+		round_trips(i, "poll_ns=5us", scaled(4000));
+		round_trips(i, "sleep_ns=1 sleep_every=2", scaled(4000));
+		_exit(0);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(callers); i++)
+		reap(callers[i]);
+	round_trips(0, "", scaled(8000));
 	EXPECT_GE(totals().completed - before, scaled(1000000));
 }
 
