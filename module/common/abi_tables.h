@@ -97,6 +97,7 @@ ABI_TABLE struct abi_field counter_fields[] = {
 	ABI_COUNTER(cancelled), ABI_COUNTER(in_flight), ABI_COUNTER(interrupts),
 	ABI_COUNTER(interrupts_in_hardirq), ABI_COUNTER(polls), ABI_COUNTER(wakeups),
 	ABI_COUNTER(throttles), ABI_COUNTER(contended), ABI_COUNTER(caller_ran),
+	ABI_COUNTER(keyed), ABI_COUNTER(urgent),
 	ABI_COUNTER(children_spawned), ABI_COUNTER(children_completed),
 	ABI_COUNTER(queued), ABI_COUNTER(queued_max), ABI_COUNTER(workers),
 	{ }

@@ -85,8 +85,8 @@ static ssize_t chardev_write(struct kiocb *iocb, struct iov_iter *from)
 
 	if (!event.length)
 		return 0;
-	return submit_event(client->pipeline, &event, from, is_nowait(iocb) ? SUBMIT_NOWAIT : 0) ?:
-	       event.length;
+	return submit_event(client->pipeline, &event, (struct payload) { .user = from },
+			    is_nowait(iocb) ? SUBMIT_NOWAIT : 0) ?: event.length;
 }
 
 static __poll_t chardev_poll(struct file *file, poll_table *wait)

@@ -98,6 +98,8 @@ struct rings {
  * @lossless: never overwrite an unread record; constant
  * @lock: guards the rest, with interrupts off
  * @readers: there are no records without one; also read locklessly
+ * @asked: somebody has looked for records since the last wake-up. Every waiter
+ *	looks again once woken, so one wake-up serves a whole batch.
  * @tail: the true tail, which does not wrap
  * @held: ended events whose records did not fit, oldest first
  */
@@ -105,6 +107,7 @@ struct records {
 	bool lossless;
 	raw_spinlock_t lock;
 	u32 readers;
+	bool asked;
 	u64 tail;
 	struct list_head held;
 };
@@ -178,7 +181,12 @@ void handler_set_timing(struct pipeline *p, bool every_event);
 /* submit.c */
 #define SUBMIT_NOWAIT	BIT(0)
 #define SUBMIT_BATCH	BIT(1)	/* the caller ends with submit_ring_bells() */
-int submit_event(struct pipeline *p, const struct halfsync_event *event, struct iov_iter *payload,
+struct payload {
+	struct iov_iter *user;
+	const void *mapped;	/* if @user is NULL */
+};
+
+int submit_event(struct pipeline *p, const struct halfsync_event *event, struct payload payload,
 		 u32 flags);
 bool submit_would_wait(struct pipeline *p);
 void submit_ring_bells(struct pipeline *p);

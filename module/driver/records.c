@@ -102,7 +102,7 @@ void records_put(struct pipeline *p, struct sim_event *event, int status, u64 do
 	struct ending *ending = (struct ending *)event->cb;
 	struct records *records = &p->records;
 	unsigned long flags;
-	bool fits;
+	bool fits, asked;
 
 	ending->done_ns = done_ns;
 	ending->status = -status;
@@ -121,11 +121,14 @@ void records_put(struct pipeline *p, struct sim_event *event, int status, u64 do
 		list_add_tail(&ending->held, &records->held);
 		sim_retire(event);
 	}
+	asked = records->asked;
+	records->asked = false;
 	raw_spin_unlock_irqrestore(&records->lock, flags);
 
 	if (fits)
 		sim_release(event);
-	waker_wake(&p->changed);
+	if (asked)
+		waker_wake(&p->changed);
 }
 
 /* Moves one held record to the ring, and returns its descriptor, if that can be done. */
@@ -159,12 +162,14 @@ void records_refill(struct pipeline *p)
 		waker_wake(&p->changed);
 }
 
+/* Also asks for p->changed to be woken at the next record. */
 bool records_available(struct pipeline *p, struct reader *reader)
 {
 	struct records *records = &p->records;
 	bool available;
 
 	raw_spin_lock_irq(&records->lock);
+	records->asked = true;
 	available = records->lossless ? count_unread(p) || !list_empty(&records->held) :
 					READ_ONCE(reader->next) != records->tail;
 	raw_spin_unlock_irq(&records->lock);

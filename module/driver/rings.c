@@ -6,7 +6,6 @@
  * indices, which it bounds, and entries, which it copies before it looks at them.
  */
 #include <linux/mm.h>
-#include <linux/uio.h>
 #include <linux/vmalloc.h>
 
 #include "pipeline.h"
@@ -69,8 +68,6 @@ static int submit_entry(struct pipeline *p, u32 index, u32 flags)
 {
 	const struct rings *rings = &p->rings;
 	struct halfsync_event *entry, event;
-	struct iov_iter payload;
-	struct kvec bytes;
 
 	entry = rings->sq + (size_t)(index & (rings->entries - 1)) * rings->sq_entry_size;
 	/* Userspace may change the entry under us, so only the copy is checked and used. */
@@ -81,9 +78,7 @@ static int submit_entry(struct pipeline *p, u32 index, u32 flags)
 		return -EINVAL;
 
 	/* submit_event() checks the length before it copies. */
-	bytes = (struct kvec) { entry + 1, event.length };
-	iov_iter_kvec(&payload, ITER_SOURCE, &bytes, 1, bytes.iov_len);
-	return submit_event(p, &event, &payload, flags);
+	return submit_event(p, &event, (struct payload) { .mapped = entry + 1 }, flags);
 }
 
 /* Submits the entries that are in the ring now. Returns the error that stopped it, if any. */

@@ -147,8 +147,19 @@ static int run_here(struct lane *lane, struct sim_event *event, u32 flags)
 	return err;
 }
 
-/* Returns 0 if the event is accepted. @payload holds event->length bytes. */
-int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct iov_iter *payload,
+static bool copy_payload(struct sim_event *event, struct payload payload)
+{
+	if (!event->length)
+		return true;
+	if (payload.user)
+		return copy_from_iter_full(event->buffer, event->length, payload.user);
+	/* If userspace changes the bytes meanwhile, it gets the CRC of the mixture. */
+	data_race(memcpy(event->buffer, payload.mapped, event->length));
+	return true;
+}
+
+/* Returns 0 if the event is accepted. */
+int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct payload payload,
 		 u32 flags)
 {
 	struct sim_event *event;
@@ -168,7 +179,7 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 	event->length = wanted->length;
 	event->key = wanted->key;
 	event->tag = wanted->tag;
-	if (wanted->length && !copy_from_iter_full(event->buffer, wanted->length, payload)) {
+	if (!copy_payload(event, payload)) {
 		sim_unreserve(event);
 		return -EFAULT;
 	}
@@ -206,7 +217,7 @@ int submit_array(struct pipeline *p, struct halfsync_submit *batch, u32 flags, u
 		if (!access_ok(u64_to_user_ptr(event.payload), event.length))
 			return -EFAULT;
 		iov_iter_ubuf(&payload, ITER_SOURCE, u64_to_user_ptr(event.payload), event.length);
-		err = submit_event(p, &event, &payload, flags);
+		err = submit_event(p, &event, (struct payload) { .user = &payload }, flags);
 		if (!err && ++*accepted < batch->count)
 			err = submit_breathe();
 	}

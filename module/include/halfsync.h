@@ -170,6 +170,8 @@ struct halfsync_queue_config {
  * @evicted: admitted items that made room for newer ones
  * @expired: admitted items that missed their deadline
  * @caller_ran: items that their submitter ran
+ * @keyed: items that entered it with a key
+ * @urgent: items that entered it as urgent
  * @children_spawned: children queued
  * @children_completed: children that have run
  * @polls: fetches without an interrupt
@@ -188,6 +190,8 @@ struct halfsync_queue_stats {
 	u64 evicted;
 	u64 expired;
 	u64 caller_ran;
+	u64 keyed;
+	u64 urgent;
 	u64 children_spawned;
 	u64 children_completed;
 	u64 polls;

@@ -206,6 +206,10 @@ static void chain_add_stats(struct mech_lane *lane, struct halfsync_stats *stats
 		counters->queued += queue.queued;
 		counters->queued_max = max(counters->queued_max, stage->queued_max);
 		counters->workers += queue.workers;
+		if (!i) {
+			counters->keyed += queue.keyed;
+			counters->urgent += queue.urgent;
+		}
 		if (queue.throttled)
 			stats->state |= HALFSYNC_STATE_THROTTLED;
 	}

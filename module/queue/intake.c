@@ -99,6 +99,8 @@ static void admit_one(struct shard *shard, struct halfsync_batch *one)
 		batch_join(&shard->backlog.plain, one);
 	} else {
 		item->epoch = shard->epoch;
+		shard->stats.keyed += !!(item->flags & HALFSYNC_KEYED);
+		shard->stats.urgent += !!(item->flags & HALFSYNC_URGENT);
 		backlog_add(&shard->backlog, item);
 		interrupt_batch(shard);
 	}

@@ -88,15 +88,14 @@ static struct preempt_ops worker_preempt_ops = {
 static bool spin_for_work(struct shard *shard, u32 seen)
 {
 	u64 until = ktime_get_ns() + shard->queue->config.poll_ns;
-	unsigned long began = jiffies;
 
-	while (READ_ONCE(shard->arrivals) == seen) {
+	for (u32 spins = 1; READ_ONCE(shard->arrivals) == seen; spins++) {
+		/* Anything slower than the test above would delay the answer to it. */
+		if (spins % 1024)
+			continue;
 		if (ktime_get_ns() > until || kthread_should_stop())
 			return false;
-		if (need_resched() || jiffies != began) {
-			cond_resched();
-			began = jiffies;
-		}
+		cond_resched();
 		cpu_relax();
 	}
 	return true;

@@ -332,12 +332,14 @@ struct halfsync_counters {
 	__aligned_u64 throttles;
 	__aligned_u64 contended;
 	__aligned_u64 caller_ran;
+	__aligned_u64 keyed;
+	__aligned_u64 urgent;
 	__aligned_u64 children_spawned;
 	__aligned_u64 children_completed;
 	__aligned_u64 queued;
 	__aligned_u64 queued_max;
 	__aligned_u64 workers;
-	__aligned_u64 reserved[12];
+	__aligned_u64 reserved[10];
 };
 
 struct halfsync_tenant {
