@@ -50,7 +50,8 @@ dkms_module_runs() {
 	release=$(cut -d'"' -f2 "$kdir/include/generated/utsrelease.h")
 	source=$(basename "$unpacked"/usr/src/halfsync-*)
 	mkdir -p "$work"/{tree,packaged}
-	"$(PATH=$PATH:/usr/sbin command -v dkms)" build -m halfsync -v "${source#halfsync-}" \
+	# Given no signing program, DKMS neither uses nor makes this machine's key.
+	PATH=$PATH:/usr/sbin sign_file=/dev/null dkms build -m halfsync -v "${source#halfsync-}" \
 		-k "$release" --dkmstree "$work/tree" --sourcetree "$unpacked/usr/src" \
 		--installtree "$work/modules" --kernelsourcedir "$kdir" ||
 		fail "$(find "$work" -name make.log -exec tail -n 40 {} +)"
