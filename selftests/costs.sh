@@ -19,6 +19,8 @@ stream_is_cheap() {
 	expect "$(result cpu_ns_per_event)" -le 1500
 }
 
+# The cost is all of the time that the CPU is busy, so let the boot finish.
+sleep 1
 module_load
 check "100k events/s cost at most 1,500 instructions each" stream_is_cheap
 check "50k events/s that each sleep 200 us are sustained" sustains --rate 50k --sleep 200us
