@@ -13,7 +13,7 @@ static const struct example {
 	{ UNIT_COUNT, "0", 0, NULL },
 	{ UNIT_COUNT, "010", 10, NULL },
 	{ UNIT_COUNT, "100K", 100000, NULL },
-	{ UNIT_COUNT, " 100k \n", 100000, NULL },
+	{ UNIT_COUNT, " 100k\t\n", 100000, NULL },
 	{ UNIT_COUNT, "1.5M", 1500000, NULL },
 	{ UNIT_COUNT, "4.35k", 4350, NULL },
 	{ UNIT_COUNT, "2.5e6", 2500000, NULL },
