@@ -37,10 +37,30 @@ static bool policy_refuses(const struct pipeline *p)
 	return p->config.policy == HALFSYNC_REJECT || p->config.policy == HALFSYNC_SAMPLE;
 }
 
+static bool queue_decides(const struct pipeline *p)
+{
+	return p->mech.ops->poll && p->config.policy != HALFSYNC_BACKPRESSURE;
+}
+
+/* What fills the FIFO may be written events that nobody has come for yet. */
+static void make_way(struct lane *lane)
+{
+	/* Where the queue decides, a writer is not to wait for an interrupt either. */
+	if (queue_decides(lane->pipeline))
+		lane->pipeline->mech.ops->poll(mech_lane_of(lane));
+	else
+		pipeline_hurry_lane(lane);
+}
+
 bool submit_would_wait(struct pipeline *p)
 {
-	int err = sim_check_room(&p->sim.lines[shard_of_event(false, 0, p->config.shards)], 0);
+	struct lane *lane = &p->lanes[shard_of_event(false, 0, p->config.shards)];
+	int err = sim_check_room(lane->line, 0);
 
+	if (err == -EAGAIN) {
+		make_way(lane);
+		err = sim_check_room(lane->line, 0);
+	}
 	return err == -EAGAIN || (err == -ENOBUFS && !policy_refuses(p));
 }
 
@@ -60,11 +80,10 @@ static struct sim_event *reserve(struct lane *lane, u32 tenant, u32 flags)
 			return event;
 		}
 
-		/* What is in the way may be our own events, which nobody has come for. */
 		if (!hurried) {
 			if (flags & SUBMIT_BATCH)
 				submit_ring_bells(p);
-			pipeline_hurry_lane(lane);
+			make_way(lane);
 			records_refill(p);
 			hurried = true;
 			continue;
@@ -97,12 +116,11 @@ static u64 last_sure_place(struct lane *lane)
 static int post(struct lane *lane, struct sim_event *event, u32 flags)
 {
 	const struct pipeline *p = lane->pipeline;
-	bool queue_decides = p->mech.ops->poll && p->config.policy != HALFSYNC_BACKPRESSURE;
-	u64 sure = queue_decides ? last_sure_place(lane) : U64_MAX;
+	u64 sure = queue_decides(p) ? last_sure_place(lane) : U64_MAX;
 	int fate = 0;
 	s64 place;
 
-	event->fate = queue_decides ? &fate : NULL;
+	event->fate = queue_decides(p) ? &fate : NULL;
 	place = sim_post(event, !(flags & SUBMIT_BATCH));
 	if (place < 0) {
 		sim_unreserve(event);
