@@ -16,7 +16,7 @@ edu_has_handled() {
 # edu_load MSI PARAMETER...
 edu_load() {
 	[ ! -d /sys/module/halfsync_edu ] || rmmod halfsync_edu
-	insmod "$modules/halfsync_edu.ko" "msi=$1" "${2-}" "${3-}"
+	insmod "$modules/halfsync_edu.ko" "msi=$1" "${2-}" "${3-}" "${4-}"
 	expect "$(grep halfsync_edu /proc/interrupts | grep -c MSI)" -eq "$1"
 }
 
@@ -28,16 +28,16 @@ edu_unload() {
 	expect "$1" -eq $(($2 + $3))
 }
 
-# none_lost MSI EVENTS WINDOW
+# none_lost MSI EVENTS WINDOW MODERATE LEAST_INTERRUPTS
 none_lost() {
-	edu_load "$1" "events=$2" "window=$3"
+	edu_load "$1" "events=$2" "window=$3" "moderate=$4"
 	for tenth in 1 2 3 4 5 6 7 8 9 10; do
 		eventually edu_has_handled $(($2 * tenth / 10))
 	done
 	note "$(edu handled) events, $(edu interrupts) interrupts, $(edu throttles) throttles"
 	expect "$(edu raised)" -eq "$2"
 	expect "$(edu handled)" -eq "$2"
-	expect "$(edu interrupts)" -gt 0
+	expect "$(edu interrupts)" -ge "$5"
 	edu_unload
 }
 
@@ -58,13 +58,17 @@ run_kunit() {
 	refuses grep -B 12 'not ok' "$tmp/kunit"
 }
 
+singly=100000
+[ "$(uname -m)" = x86_64 ] || singly=$(scaled $singly)
 check "the module loads" module_load
 if grep -qsx 0x11e8 /sys/bus/pci/devices/*/device; then
 	for interrupt in 0:INTx 1:MSI; do
 		msi=${interrupt%:*} name=${interrupt#*:}
-		check "$name: 100,000 events, none lost" none_lost "$msi" 100000 32
-		check "$name: one event at a time, none lost" none_lost "$msi" "$(scaled 100000)" 1
-		check "$name: below the watermark, none lost" none_lost "$msi" "$(scaled 100000)" 8
+		check "$name: 100,000 events, none lost" none_lost "$msi" 100000 32 1 1
+		check "$name: an interrupt for each event, none lost" \
+			none_lost "$msi" "$singly" 1 0 "$singly"
+		check "$name: below the watermark, none lost" \
+			none_lost "$msi" "$(scaled 100000)" 8 1 1
 		check "$name: the sample unloads under load" unloads_under_load "$msi"
 	done
 else

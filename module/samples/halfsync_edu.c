@@ -30,6 +30,9 @@ MODULE_PARM_DESC(window, "requests in flight, 1 to 32");
 static unsigned int sleep_us;
 module_param(sleep_us, uint, 0444);
 MODULE_PARM_DESC(sleep_us, "how long the handler sleeps");
+static bool moderate = true;
+module_param(moderate, bool, 0444);
+MODULE_PARM_DESC(moderate, "poll from a timer when interrupts come fast");
 
 struct edu {
 	void __iomem *regs;
@@ -129,6 +132,8 @@ static int edu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	};
 	config.shards = 1;
 	config.depth = EDU_REQUESTS / 2;
+	if (!moderate)
+		config.moderation_ns = 0;
 	edu->queue = halfsync_create(&config, NULL);
 	if (IS_ERR(edu->queue))
 		return PTR_ERR(edu->queue);
