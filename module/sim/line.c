@@ -80,7 +80,6 @@ static void deliver(struct sim_line *line, u64 due_ns)
 
 	line->raised = true;
 	line->in_service = true;
-	line->delivered_ns = now_ns;
 	raw_spin_unlock(&line->lock);
 
 	generic_handle_domain_irq(line->device->domain, line->index);
@@ -140,7 +139,7 @@ void sim_ack(struct sim_line *line)
 	line->raised = false;
 	line->interrupts++;
 	line->interrupts_in_hardirq += hard;
-	line->acked_ns = line->delivered_ns;
+	line->acked_ns = ktime_get_ns();
 	line->acked_on = (struct sim_origin) { smp_processor_id(), hard ? HALFSYNC_IRQ_HARD : 0 };
 	trace_halfsync_interrupt(line->device->name, line->index, line->interrupts);
 	raw_spin_unlock_irqrestore(&line->lock, flags);

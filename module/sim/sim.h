@@ -130,7 +130,6 @@ struct sim_line {
 	bool dead;
 	u64 armed_ns;			/* when the timer will fire, or zero */
 	u64 quiet_until_ns;
-	u64 delivered_ns;		/* when the current interrupt began */
 	u64 acked_ns;			/* of an interrupt that no read has followed */
 	struct sim_origin acked_on;
 	u64 interrupts;
