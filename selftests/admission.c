@@ -140,7 +140,8 @@ TEST(urgent_events_overtake_without_starving_others)
 TEST(urgency_does_not_break_a_key)
 {
 	struct halfsync_event events[6] = {
-		[0 ... 2].flags = HALFSYNC_KEYED, [3 ... 5].flags = HALFSYNC_KEYED | HALFSYNC_URGENT,
+		[0 ... 2].flags = HALFSYNC_KEYED,
+		[3 ... 5].flags = HALFSYNC_KEYED | HALFSYNC_URGENT,
 	};
 	int order[6];
 

@@ -98,7 +98,7 @@ void start(void)
 	control = call(__NR_open, (long)"/dev/halfsync", O_RDWR, 0);
 	check("write and read", round_trip(control));
 	fd = create(control);
-	check("create and start", fd >= 0 && !call(__NR_ioctl, fd, HALFSYNC_IOC_START, 0));
+	check("create and begin", fd >= 0 && !call(__NR_ioctl, fd, HALFSYNC_IOC_START, 0));
 	check("submit and shut down", submit(fd));
 	check("stats", !call(__NR_ioctl, fd, HALFSYNC_IOC_STATS, (long)&stats) &&
 	      stats.config.depth == 8 && stats.counters.completed == 1);

@@ -63,7 +63,8 @@ parameters_arrive() {
 	module_load rate=1.5k arrival=burst burst=3 seed=9 depth=32 policy=drop-oldest shards=3 \
 		workers=1:5 work_us=2 sleep_us=7 moderation_us=0 max_write=10
 	for setting in rate=1500 arrival=burst burst=3 seed=9 depth=32 policy=drop-oldest shards=3 \
-		min_workers=1 max_workers=5 work_ns=2000 sleep_ns=7000 moderation_ns=0 max_write=10; do
+		min_workers=1 max_workers=5 work_ns=2000 sleep_ns=7000 moderation_ns=0 \
+		max_write=10; do
 		expect "$(field "$debugfs/default/config" "${setting%=*}")" = "${setting#*=}"
 	done
 	expect "$(field "$debugfs/default/shards" shard2.irq)" -gt 0

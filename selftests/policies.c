@@ -21,7 +21,7 @@ FIXTURE_VARIANT_ADD(policy, caller_runs) { HALFSYNC_CALLER_RUNS };
 
 FIXTURE_SETUP(policy)
 {
-	(void)_metadata, (void)self;
+	ASSERT_EQ(0U, totals().in_flight);
 	random_seed(variant->policy);
 }
 

@@ -94,7 +94,8 @@ check "keyed writers lose nothing and keep order across hotplug" loses_nothing r
 check "a keyed generator keeps order across hotplug" \
 	under_load replug --rate 20k --keys 16 --depth 64 --stages 2
 for mechanism in leader-followers workqueue kthread-worker threaded oneshot softirq; do
-	check "$mechanism carries on across hotplug" under_load replug --rate 2k --mechanism $mechanism
+	check "$mechanism carries on across hotplug" \
+		under_load replug --rate 2k --mechanism $mechanism
 done
 check "a pipeline can be made while a CPU is offline" made_while_offline
 check "keyed writers lose nothing across suspend ($levels)" loses_nothing suspend_partly

@@ -204,7 +204,9 @@ TEST(debugfs_has_only_names_and_plain_values)
 
 		ASSERT_NE(NULL, file);
 		while (fgets(line, sizeof(line), file)) {
-			ASSERT_EQ(2, sscanf(line, "%127s %127s %c", name, value, &extra));
+			int words = sscanf(line, "%127s %127s %c", name, value, &extra);
+
+			ASSERT_EQ(2, words);
 			/* An address takes 16 characters in hexadecimal, and more in decimal. */
 			EXPECT_LT(strlen(value), 16U);
 		}

@@ -142,7 +142,7 @@ TEST_F(ring, header_is_not_trusted)
 
 static long try_map(int fd, size_t size, int flags, off_t offset)
 {
-	return mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, offset) == MAP_FAILED ? -errno : 0;
+	return sys((long)mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, offset));
 }
 
 TEST_F(ring, bad_mappings)

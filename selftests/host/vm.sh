@@ -30,7 +30,8 @@ streams_and_status() {
 
 options_and_shell() {
 	echo added >"$tmp/a file"
-	"$vm" --cpus 3 --add "$tmp/a file" >"$tmp/got" <<<'nproc; cat "a file"; lsmod | grep halfsync; :'
+	"$vm" --cpus 3 --add "$tmp/a file" >"$tmp/got" \
+		<<<'nproc; cat "a file"; lsmod | grep halfsync; :'
 	expect "$(<"$tmp/got")" = $'3\nadded'
 }
 

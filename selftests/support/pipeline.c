@@ -4,9 +4,6 @@
 
 #include "support.h"
 
-#define PICK(...) \
-	((const __u64[]){ __VA_ARGS__ }[random_below(sizeof((__u64[]){ __VA_ARGS__ }) / 8)])
-
 static void apply_setting(struct halfsync_create *request, const char *name, const char *value)
 {
 	const struct abi_field *field = config_fields;
@@ -93,6 +90,7 @@ int pipeline(const char *format, ...)
 /* Small and quick to drain. Draws again until the validator accepts the mixture. */
 int random_pipeline(const char *fixed_settings)
 {
+	static const int depths[] = { 1, 2, 3, 16, 64 };
 	const struct { const char *name; __u64 values[3]; } choices[] = {
 		{ "min_workers", { 1, 2, 4 } },
 		{ "max_workers", { 1, 4, 16 } },
@@ -114,15 +112,18 @@ int random_pipeline(const char *fixed_settings)
 		{ "sleep_ns", { 1, 50 * US, 500 * US } },
 		{ "sleep_every", { 2, 3, 10 } },
 	};
+	/* Drawn once, or the mechanisms that refuse most options would hardly ever run. */
+	const char *mechanism = mechanism_names[random_below(2) ? 0 : random_below(10)];
 
 	for (;;) {
 		struct halfsync_create request;
 		char settings[512], *end = settings;
 		int fd;
 
-		end += sprintf(end, "max_write=16 shards=%llu depth=%llu policy=%s mechanism=%s",
-			       PICK(1, 2, 3), PICK(1, 2, 3, 16, 64), policy_names[random_below(5)],
-			       mechanism_names[random_below(2) ? 0 : random_below(10)]);
+		end += sprintf(end, "mechanism=%s max_write=16 shards=%llu", mechanism,
+			       1 + random_below(3));
+		end += sprintf(end, " depth=%d", depths[random_below(5)]);
+		end += sprintf(end, " policy=%s", policy_names[random_below(5)]);
 		for (size_t i = 0; i < sizeof(choices) / sizeof(*choices); i++)
 			if (!random_below(4))
 				end += sprintf(end, " %s=%llu", choices[i].name,
