@@ -45,7 +45,7 @@ static void worker_sched_out(struct preempt_notifier *notifier, struct task_stru
 	struct shard *shard = worker->runner.shard;
 	bool kick;
 
-	if (!worker->watched || task_is_running(current))
+	if (task_is_running(current) || !worker->watched)
 		return;
 
 	worker->blocked = true;
