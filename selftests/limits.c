@@ -188,7 +188,7 @@ TEST(worst_settings_leave_the_machine_usable)
 	for (size_t i = 0; i < ARRAY_SIZE(worst); i++) {
 		pid_t child;
 
-		set_context("%s", worst[i]);
+		TH_LOG("%s", worst[i]);
 		child = fork_child();
 		if (!child) {
 			int fd = pipeline("rate=1000000000 max_write=0 %s", worst[i]);
