@@ -64,9 +64,15 @@ static int chardev_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
+/* Another thread may be in fcntl(). */
+static bool is_nonblocking(const struct file *file)
+{
+	return READ_ONCE(file->f_flags) & O_NONBLOCK;
+}
+
 static bool is_nowait(const struct kiocb *iocb)
 {
-	return iocb->ki_flags & IOCB_NOWAIT || iocb->ki_filp->f_flags & O_NONBLOCK;
+	return iocb->ki_flags & IOCB_NOWAIT || is_nonblocking(iocb->ki_filp);
 }
 
 static ssize_t chardev_read(struct kiocb *iocb, struct iov_iter *to)
@@ -167,7 +173,7 @@ static int ioctl_create(struct halfsync_create __user *arg)
 
 static int ioctl_submit(struct file *file, struct pipeline *p, struct halfsync_submit __user *arg)
 {
-	u32 flags = SUBMIT_BATCH | (file->f_flags & O_NONBLOCK ? SUBMIT_NOWAIT : 0);
+	u32 flags = SUBMIT_BATCH | (is_nonblocking(file) ? SUBMIT_NOWAIT : 0);
 	struct halfsync_submit batch;
 	u32 accepted = 0;
 	int err;
