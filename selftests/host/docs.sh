@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The manual's commands run, and its links and names exist. tool.sh runs those of tool.md.
+# shellcheck disable=SC2317,SC2016 # check calls the functions; backquotes are Markdown's
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+cd "$(dirname "$0")/../.." || exit
+pages=(README.md docs/*.md)
+
+# block PAGE PATTERN: the page's first sh block that matches.
+block() {
+	awk -v pattern="$2" '
+		/^```/ && text ~ pattern { printf "%s", text; found = 1; exit }
+		/^```/ { inside = $0 == "```sh"; text = ""; next }
+		inside { text = text $0 "\n" }
+		END { exit !found }' "$1" >"$tmp/block"
+}
+
+readme_walk() {
+	block README.md insmod
+	scripts/vm --add "$tmp/block" -- sh -e block >"$tmp/stdout"
+	grep -E '^ *[0-9]+:.*halfsync' "$tmp/stdout"
+	grep -x 'ledger: exact' "$tmp/stdout"
+	expect "$(field "$tmp/stdout" interrupts_in_hardirq)" -gt 0
+}
+
+readme_demo() {
+	block README.md 'make demo'
+	make -s demo >"$tmp/stdout" </dev/null
+	grep 'hardirq .* the top half queues it' "$tmp/stdout"
+}
+
+sample_walk() {
+	block docs/driver-guide.md 'device edu'
+	bash -e "$tmp/block" >"$tmp/stdout" </dev/null
+	expect "$(field "$tmp/stdout" handled)" -gt 0
+}
+
+make_targets_exist() {
+	grep -ohE '(`|^)make [a-z]+' "${pages[@]}" | cut -d' ' -f2 | sort -u >"$tmp/targets"
+	expect -s "$tmp/targets"
+	xargs -a "$tmp/targets" -n 1 -I{} grep -qE '^([a-z]+ )*{}( [a-z]+)*:' Makefile
+}
+
+links_resolve() {
+	local page link file
+
+	for page in "${pages[@]}"; do
+		while read -r link; do
+			file=$(dirname "$page")/${link%#*}
+			expect -e "$file"
+			[[ $link != *#* ]] || grep -qix "#* $(tr - . <<<"${link#*#}")" "$file" ||
+				fail "$page: no heading for $link"
+		done < <(grep -oP '\]\(\K[^)]+' "$page")
+	done
+}
+
+names_are_documented() {
+	{
+		grep -oP '^\tABI_(RANGE|WORD)\(\K\w+|\sABI_COUNTER\(\K\w+' module/common/abi_tables.h |
+			grep -vx field
+		grep -oP '^PARAMETER\(\K\w+' module/driver/params.c
+		grep -oP '^HALFSYNC_TRACE\(\K\w+' module/common/trace.h
+	} >"$tmp/names"
+	expect "$(wc -l <"$tmp/names")" -gt 70
+	while read -r name; do
+		grep -qF "\`$name\`" docs/device.md || fail "docs/device.md lacks $name"
+	done <"$tmp/names"
+}
+
+check "the README's walk through the module runs" readme_walk
+check "make demo runs" readme_demo
+check "the driver guide's sample runs" sample_walk
+check "every make target that the manual names exists" make_targets_exist
+check "links lead to files and headings" links_resolve
+check "every setting, parameter, counter and tracepoint is documented" names_are_documented
+finish
