@@ -61,9 +61,10 @@ TEST(overtaken_reader_never_goes_back)
 	fd = open_default(O_RDONLY);
 	record = next_record(fd);
 	next = record.seq + 1;
-	for (int overtaken = 0; overtaken < 3; overtaken += !!record.missed) {
+	for (int reads = 0, overtaken = 0; overtaken < 3; overtaken += !!record.missed) {
 		__u64 completed = counters_of(fd).completed;
 
+		ASSERT_LT(reads++, 20);
 		EVENTUALLY(counters_of(fd).completed > completed + BACKLOG / 2);
 		record = next_record(fd);
 		ASSERT_GE(record.seq, next + record.missed);
