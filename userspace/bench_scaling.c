@@ -60,16 +60,25 @@ void bench_shards(struct bench *bench)
 	two_shards(bench, "two against one, empty handler", "--rate 1G", 1.6);
 }
 
-void bench_rings(struct bench *bench)
+static void rings_against(struct bench *bench, const char *what, bool lockstep)
 {
 	static const char options[] = "--source ring";
 	struct trial pair[2];
 
-	set_pair(pair, bench_load(bench, options, 500), "write and read", "rings");
+	set_pair(pair, bench_load(bench, options, 500),
+		 lockstep ? "write, then read" : "writer and reader", "rings");
 	pair[0].load.source = SOURCE_WRITE;
 	pair[0].load.read_each = true;
-	bench_target(bench, "against a write and a read per event",
-		     run_pair(bench, options, pair, METRIC_THROUGHPUT), AT_LEAST, 5, "x");
+	pair[0].load.lockstep = lockstep;
+	bench_target(bench, what, run_pair(bench, options, pair, METRIC_THROUGHPUT), AT_LEAST, 5,
+		     "x");
+}
+
+/* There are two ways to make one write and one read for each event. */
+void bench_rings(struct bench *bench)
+{
+	rings_against(bench, "against write and read in one thread", true);
+	rings_against(bench, "against write and read in two threads", false);
 }
 
 static void tenfold(struct bench *bench, const char *what, const char *options, size_t setting)

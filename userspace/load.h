@@ -19,6 +19,7 @@ extern const char *const source_names[];
  * @retry: offer a refused event again
  * @verify: check every record
  * @read_each: fetch every record with a read() of its own
+ * @lockstep: the writer does that itself, before it writes again
  */
 struct load {
 	struct halfsync_config config;
@@ -29,6 +30,7 @@ struct load {
 	bool retry;
 	bool verify;
 	bool read_each;
+	bool lockstep;
 };
 
 static inline bool given(u64 setting)

@@ -22,6 +22,11 @@ static bool keeps_records(const struct load *load)
 	return load->verify || load->read_each || load->source == SOURCE_RING;
 }
 
+static bool has_reader(const struct load *load)
+{
+	return keeps_records(load) && !load->lockstep;
+}
+
 /* Writers shape their own traffic, and the generator stays off. */
 static void copy_traffic(struct halfsync_config *to, const struct halfsync_config *from)
 {
@@ -194,7 +199,7 @@ static void collect(struct run *run)
 
 	if (run->writers)
 		writers_join(run->writers, &written);
-	if (keeps_records(run->load))
+	if (has_reader(run->load))
 		pthread_join(run->reader, NULL);
 	/* A refusal that raced with the shutdown is counted by now. */
 	result->stats.counters = reading(run).counters;
@@ -222,7 +227,7 @@ struct result *try_load(const struct load *wanted)
 		rings_map(&run.rings, run.fd, reading(&run).map_size);
 	if (run.load->verify)
 		run.verifier = verifier_create(run.load);
-	if (keeps_records(run.load))
+	if (has_reader(run.load))
 		run.reader = spawn(read_records, &run);
 	if (run.load->source != SOURCE_TIMER)
 		run.writers = writers_create(run.load, run.fd, &run.rings);

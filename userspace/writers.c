@@ -155,6 +155,8 @@ static void offer(struct writer *w, const struct halfsync_event *events, unsigne
 		unsigned int done = submit(team, events, count, &error);
 
 		count_accepted(w, events, done);
+		if (done && team->load->lockstep)
+			device_read(team->fd, &(struct halfsync_record){ }, 1);
 		if (done)
 			backoff_ns = BACKOFF_FIRST_NS;
 		if (error == ENOBUFS && team->load->retry) {
