@@ -75,12 +75,29 @@ static int do_sleep(struct lane *lane)
 	return err;
 }
 
+/*
+ * A stock mechanism's real-time thread never sleeps while it has a backlog, and on
+ * PREEMPT_RT that starves the threads that run timers and RCU. Ours demote themselves.
+ */
+static void relieve_cpu(struct lane *lane)
+{
+	if (time_before(jiffies, lane->hog_check))
+		return;
+	if (current->policy == SCHED_FIFO && current->nvcsw == lane->hog_sleeps)
+		schedule_timeout_idle(2);
+	lane->hog_sleeps = current->nvcsw;
+	lane->hog_check = jiffies + HZ / 2;
+}
+
 static int handler_work(struct sim_event *event)
 {
 	struct lane *lane = event->line->owner;
 	const struct pipeline *p = lane->pipeline;
-	int err = p->work_loops ? do_burn(p) : 0;
+	int err;
 
+	if (lane->may_hog)
+		relieve_cpu(lane);
+	err = p->work_loops ? do_burn(p) : 0;
 	if (!err && p->config.sleep_ns && event->seq % p->config.sleep_every == 0)
 		err = do_sleep(lane);
 	return err;

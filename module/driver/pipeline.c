@@ -107,12 +107,15 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 static int init_lanes(struct pipeline *p)
 {
 	const struct halfsync_config *config = &p->config;
+	u32 mech = mech_ops_of(config->mechanism)->flags;
 
 	for_each_lane(lane, p) {
 		lane->pipeline = p;
 		lane->line = &p->sim.lines[lane - p->lanes];
 		lane->line->owner = lane;
 		lane->has_work = config->work_ns || config->sleep_ns || config->tenants > 1;
+		lane->may_hog = (mech & (MECH_SERIAL | MECH_ATOMIC)) == MECH_SERIAL;
+		lane->hog_check = jiffies;
 		waker_init(&lane->writers);
 		init_waitqueue_head(&lane->sleepers);
 		raw_spin_lock_init(&lane->latency_lock);

@@ -111,6 +111,8 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 
 	queue->config = *config;
 	strscpy(queue->name, config->name, sizeof(queue->name));
+	/* Even by request, workers may not starve PREEMPT_RT's timer and RCU threads for long. */
+	queue->debt_limit_ns = (config->sched == HALFSYNC_SCHED_ADAPTIVE ? 2 : 500) * NSEC_PER_MSEC;
 	queue->tenant_share = config->depth / config->tenants;
 	queue->pushes_back = config->policy == HALFSYNC_BACKPRESSURE ||
 			     config->policy == HALFSYNC_CALLER_RUNS;

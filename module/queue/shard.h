@@ -148,6 +148,7 @@ struct halfsync_queue {
 	struct halfsync_queue_config config;
 	char name[HALFSYNC_NAME_SIZE];
 	struct shard *shards;
+	u64 debt_limit_ns;		/* real-time workers are demoted at this debt */
 	u32 tenant_share;
 	bool pushes_back;		/* the policy masks instead of dropping */
 	bool sorts_all;			/* no item can take the plain path */

@@ -14,8 +14,6 @@ struct summons {
 	bool grow;
 };
 
-/* Real-time workers are demoted at this debt, and promoted again at none. */
-#define DEBT_LIMIT_NS	(2 * NSEC_PER_MSEC)
 /* Rest pays off debt this much faster than work builds it: 80% load is even. */
 #define REST_FACTOR	4
 
@@ -32,7 +30,7 @@ static __always_inline void shard_account(struct shard *shard, u64 now_ns)
 		return;
 	shard->accounted_ns = now_ns;
 	if (shard->running)
-		shard->debt_ns = min_t(u64, shard->debt_ns + elapsed, 2 * DEBT_LIMIT_NS);
+		shard->debt_ns = min(shard->debt_ns + elapsed, 2 * shard->queue->debt_limit_ns);
 	else
 		shard->debt_ns -= min_t(u64, shard->debt_ns, elapsed * REST_FACTOR);
 }

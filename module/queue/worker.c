@@ -31,8 +31,9 @@ void worker_set_policy(struct worker *worker)
 /* Real-time priority is for low latency, not for taking the CPU from everybody. */
 static void adapt_policy(struct worker *worker, u64 debt_ns)
 {
-	if (likely(worker->demoted ? debt_ns > 0 : debt_ns < DEBT_LIMIT_NS) ||
-	    worker->runner.shard->queue->config.sched != HALFSYNC_SCHED_ADAPTIVE)
+	u64 limit_ns = worker->runner.shard->queue->debt_limit_ns;
+
+	if (likely(worker->demoted ? debt_ns > 0 : debt_ns < limit_ns))
 		return;
 	worker->demoted = !worker->demoted;
 	worker_set_policy(worker);

@@ -45,8 +45,8 @@ enum halfsync_policy {
  * @HALFSYNC_SCHED_ADAPTIVE: SCHED_FIFO while they leave the CPU some rest,
  *	SCHED_OTHER while they do not
  * @HALFSYNC_SCHED_OTHER: always SCHED_OTHER
- * @HALFSYNC_SCHED_FIFO: always SCHED_FIFO
- * @HALFSYNC_SCHED_RR: always SCHED_RR
+ * @HALFSYNC_SCHED_FIFO: SCHED_FIFO, until they have hogged the CPU for half a second
+ * @HALFSYNC_SCHED_RR: SCHED_RR, likewise
  */
 enum halfsync_sched {
 	HALFSYNC_SCHED_ADAPTIVE,
