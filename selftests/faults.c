@@ -20,12 +20,14 @@ static void set(const char *path, const char *value)
 
 /*
  * Linux ignores a failure to make an interrupt's files in /proc/irq, and then warns
- * when it cannot remove them. Its sysfs files are no more a driver's business, and
- * the checkers turn themselves off if they are denied memory.
+ * when it cannot remove them. It warns about tracepoint tables too. Its sysfs files are
+ * no more a driver's business, and the checkers turn themselves off without memory.
  */
 static void choose_caches(void)
 {
-	static const char *const spared[] = { "proc_dir", "kernfs", "kmemleak", "debug_objects" };
+	static const char *const spared[] = {
+		"proc_dir", "kernfs", "trace_event", "kmemleak", "debug_objects",
+	};
 	glob_t caches;
 
 	CHECK(!glob("/sys/kernel/slab/*/failslab", 0, NULL, &caches));
@@ -240,8 +242,8 @@ TEST_F(fault, insmod)
 	int failures = 0, first;
 
 	module_unload();
-	/* The count varies by a few. */
-	first = faults_in_the_loader(self->nth) - 10;
+	/* The count varies by a few, and the loader has the parameters' files still to make. */
+	first = faults_in_the_loader(self->nth) + 5;
 	for_each_fault(n, first, misses) {
 		int result;
 
