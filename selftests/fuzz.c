@@ -281,7 +281,8 @@ TEST(rings_rewritten_under_the_kernel)
 {
 	long accepted = 0;
 
-	for (__u64 round = 0; round < 8 + scaled(50); round++) {
+	/* Whether an entry survives the scribbler is up to the scheduler, so keep trying. */
+	for (__u64 round = 0; round < 8 + scaled(50) || (!accepted && round < 1000); round++) {
 		struct session session = {};
 		pthread_t scribbler;
 
