@@ -22,28 +22,6 @@ LIST_HEAD(pipelines);
 static atomic_t private_pipelines;
 static atomic_t last_id;
 
-static void waker_detour(struct irq_work *work)
-{
-	wake_up_all(&container_of(work, struct waker, detour)->queue);
-}
-
-static void waker_init(struct waker *waker)
-{
-	init_waitqueue_head(&waker->queue);
-	init_irq_work(&waker->detour, waker_detour);
-}
-
-void waker_wake(struct waker *waker)
-{
-	/* Its barrier pairs with the one in the waiter's prepare_to_wait() or poll. */
-	if (!wq_has_sleeper(&waker->queue))
-		return;
-	if (preemptible())
-		wake_up_all(&waker->queue);
-	else
-		irq_work_queue(&waker->detour);
-}
-
 static void line_changed(struct sim_line *line)
 {
 	struct lane *lane = line->owner;
@@ -130,10 +108,10 @@ static int init_lanes(struct pipeline *p)
 static void free_lanes(struct pipeline *p)
 {
 	for_each_lane(lane, p) {
-		irq_work_sync(&lane->writers.detour);
+		waker_destroy(&lane->writers);
 		free_percpu(lane->tally);
 	}
-	irq_work_sync(&p->changed.detour);
+	waker_destroy(&p->changed);
 	vfree(p->lanes);
 	vfree(p->rings.shared);
 }

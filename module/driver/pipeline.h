@@ -17,20 +17,14 @@
 #define HALFSYNC_PIPELINE_H
 
 #include <linux/mutex.h>
-#include <linux/wait.h>
 
+#include "common/waker.h"
 #include "mechanisms/mechanism.h"
 
 struct iov_iter;
 struct vm_area_struct;
 
 #define WHY_SIZE	sizeof_field(struct halfsync_create, error)
-
-/* A wait queue that any context may wake, which on PREEMPT_RT takes a detour. */
-struct waker {
-	struct wait_queue_head queue;
-	struct irq_work detour;
-};
 
 /* How events have ended. Per CPU. */
 struct tally {
@@ -168,7 +162,6 @@ struct halfsync_create *params_request(void);
 /* pipeline.c. The list is in order of id. */
 extern struct mutex pipelines_mutex;
 extern struct list_head pipelines;
-void waker_wake(struct waker *waker);
 struct pipeline *pipeline_create(struct halfsync_create *request, bool is_default);
 int pipeline_start(struct pipeline *p);
 void pipeline_hurry_lane(struct lane *lane);

@@ -398,7 +398,7 @@ void intake_close(struct shard *shard)
 	shard_unlock(shard);
 	sync_mask(shard);
 	raw_spin_unlock_irq(&shard->intake_lock);
-	wake_up_all(&shard->progress);
+	waker_wake(&shard->progress);
 }
 
 void intake_init(struct shard *shard)

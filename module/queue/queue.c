@@ -90,6 +90,7 @@ static void free_queue(struct halfsync_queue *queue)
 	for_each_shard(shard, queue) {
 		hrtimer_cancel(&shard->timer);
 		pool_stop(shard);
+		waker_destroy(&shard->progress);
 		backlog_destroy(&shard->backlog);
 	}
 	kvfree(queue->shards);
@@ -126,7 +127,7 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 		shard->index = shard - queue->shards;
 		shard->cpu = cpu_of_shard(shard->index, config->cpus);
 		raw_spin_lock_init(&shard->lock);
-		init_waitqueue_head(&shard->progress);
+		waker_init(&shard->progress);
 		intake_init(shard);
 		pool_init(shard);
 	}

@@ -14,6 +14,7 @@
  * A shard has two raw locks, since workers take one from inside the scheduler:
  *
  *   intake_lock -> the driver's locks, runqueue locks -> lock
+ *   the lock of the "progress" wait queue -> lock
  *
  * So nothing may wake a task or call the driver while it holds "lock".
  */
@@ -24,10 +25,10 @@
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/preempt.h>
-#include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include "backlog.h"
+#include "common/waker.h"
 #include "moderation.h"
 
 /**
@@ -139,8 +140,8 @@ struct shard {
 	struct delayed_work shrink_work;
 	struct irq_work kick;
 
-	/* Woken after every check-in, which may have freed a slot, a key or a flush. */
-	struct wait_queue_head progress;
+	/* Woken whenever a slot, a key or a flush may have become free. */
+	struct waker progress;
 } ____cacheline_aligned;
 
 struct halfsync_queue {
@@ -228,8 +229,8 @@ static inline void runner_follow_up(struct shard *shard, bool unthrottle)
 	if (unthrottle)
 		halfsync_poll(shard->queue, shard->index);
 	/* Ordered by the shard's lock, as above. */
-	if (data_race(waitqueue_active(&shard->progress)))
-		wake_up_all(&shard->progress);
+	if (data_race(waitqueue_active(&shard->progress.queue)))
+		wake_up_all(&shard->progress.queue);
 }
 
 /* intake.c */

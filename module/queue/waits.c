@@ -7,22 +7,54 @@
 
 typedef bool condition_fn(struct shard *shard, struct halfsync_item *item);
 
-static bool holds(struct shard *shard, condition_fn *condition, struct halfsync_item *item)
+struct waiter {
+	struct wait_queue_entry entry;
+	struct shard *shard;
+	condition_fn *condition;
+	struct halfsync_item *item;
+};
+
+static bool is_satisfied(const struct waiter *waiter)
 {
+	struct shard *shard = waiter->shard;
+	unsigned long flags;
 	bool result;
 
-	raw_spin_lock_irq(&shard->lock);
+	raw_spin_lock_irqsave(&shard->lock, flags);
 	shard_settle(shard);
-	result = condition(shard, item);
-	raw_spin_unlock_irq(&shard->lock);
+	result = waiter->condition(shard, waiter->item);
+	raw_spin_unlock_irqrestore(&shard->lock, flags);
 	return result;
 }
 
-/* runner_follow_up() does the waking. Returns 0 or -ERESTARTSYS. */
+/* The waker does the test, which costs far less than a wake-up in vain. */
+static int wake_if_satisfied(struct wait_queue_entry *entry, unsigned int mode, int sync, void *key)
+{
+	return is_satisfied(container_of(entry, struct waiter, entry)) &&
+	       autoremove_wake_function(entry, mode, sync, key);
+}
+
+/* Returns 0 or -ERESTARTSYS. */
 static int wait_until(struct shard *shard, condition_fn *condition, struct halfsync_item *item,
 		      int state)
 {
-	return wait_event_state(shard->progress, holds(shard, condition, item), state);
+	struct waiter waiter = { .shard = shard, .condition = condition, .item = item };
+	int err = 0;
+
+	init_wait(&waiter.entry);
+	waiter.entry.func = wake_if_satisfied;
+	for (;;) {
+		prepare_to_wait(&shard->progress.queue, &waiter.entry, state);
+		if (is_satisfied(&waiter))
+			break;
+		if (signal_pending_state(state, current)) {
+			err = -ERESTARTSYS;
+			break;
+		}
+		schedule();
+	}
+	finish_wait(&shard->progress.queue, &waiter.entry);
+	return err;
 }
 
 static bool has_room(struct shard *shard, struct halfsync_item *item)

@@ -44,7 +44,7 @@ static void worker_sched_out(struct preempt_notifier *notifier, struct task_stru
 {
 	struct worker *worker = container_of(notifier, struct worker, notifier);
 	struct shard *shard = worker->runner.shard;
-	bool kick;
+	bool kick, made_room;
 
 	if (task_is_running(current) || !worker->watched)
 		return;
@@ -52,6 +52,8 @@ static void worker_sched_out(struct preempt_notifier *notifier, struct task_stru
 	worker->blocked = true;
 	worker->slept = true;
 	shard_lock(shard);
+	/* The items that a batch starts after its first free their slots unannounced. */
+	made_room = worker->runner.started > 1;
 	runner_give_back(&worker->runner);
 	shard_account(shard, ktime_get_ns());
 	shard->running--;
@@ -60,6 +62,8 @@ static void worker_sched_out(struct preempt_notifier *notifier, struct task_stru
 	shard_unlock(shard);
 	if (kick)
 		irq_work_queue(&shard->kick);
+	if (made_room)
+		waker_wake(&shard->progress);
 }
 
 static void worker_sched_in(struct preempt_notifier *notifier, int cpu)
