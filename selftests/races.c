@@ -168,25 +168,23 @@ TEST(users_race_with_insmod_and_rmmod)
 	pthread_join(debugfs, NULL);
 }
 
-/* An open file may hold the module or go dead, but must not reach freed memory. */
 TEST(debugfs_files_held_across_a_reload)
 {
 	char text[4096];
 
 	for (size_t i = 0; i < ARRAY_SIZE(debugfs_files); i++) {
-		int fd, removed;
+		int fd;
 
 		module_load("rate=1k depth=16");
 		fd = open(debugfs_files[i], O_RDONLY);
 		ASSERT_EQ(1, read(fd, text, 1));
-		removed = module_remove();
-		if (removed) {
-			EXPECT_EQ(-EWOULDBLOCK, removed);
-			EXPECT_GT(pread(fd, text, sizeof(text), 0), 0);
-		} else {
+		ASSERT_EQ(0, module_remove());
+		EXPECT_EQ(-EIO, sys(read(fd, text, sizeof(text))));
+		EXPECT_EQ(-EIO, sys(lseek(fd, 2, SEEK_SET)));
+		/* Half are closed with no module loaded. */
+		if (i % 2)
 			module_load("");
-			EXPECT_EQ(-EIO, sys(pread(fd, text, sizeof(text), 0)));
-		}
+		EXPECT_EQ(-EIO, sys(pread(fd, text, sizeof(text), 0)));
 		close(fd);
 	}
 }

@@ -100,6 +100,9 @@ TEST(unprivileged_user_opens_nothing)
 
 	ASSERT_EQ(0, stat(DEVICE, &status));
 	EXPECT_EQ(S_IFCHR | 0600U, status.st_mode);
+	/* Debugfs itself may be mounted for everybody. */
+	ASSERT_EQ(0, stat(DEBUGFS, &status));
+	EXPECT_EQ(S_IFDIR | 0700U, status.st_mode);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		ASSERT_EQ(0, stat(files.gl_pathv[i], &status));
 		EXPECT_EQ(0U, status.st_mode & 0222);

@@ -1,13 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The counters as text, one "name value" to a line. */
+/*
+ * The counters as text, one "name value" to a line.
+ *
+ * The files use debugfs's own operations. With the module's, an open file would
+ * hold the module, and an open() that races with rmmod would make debugfs warn.
+ * Those operations pass their data in a device, which is never registered.
+ */
 #include <linux/debugfs.h>
+#include <linux/platform_device.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
 #include "common/abi_tables.h"
 #include "pipeline.h"
 
-static struct dentry *root;
+/* Set before the first pipeline is made, and removed after the last. */
+static struct debugfs_dir root;
+
+/* NULL for the file of totals. */
+static struct pipeline *pipeline_of(const struct seq_file *file)
+{
+	return dev_get_drvdata(file->private);
+}
 
 /* With a @group, the names look like "shard3.offered". */
 static void show_fields(struct seq_file *file, const char *group, u32 index,
@@ -27,23 +41,21 @@ static void show_fields(struct seq_file *file, const char *group, u32 index,
 
 static int config_show(struct seq_file *file, void *unused)
 {
-	struct pipeline *p = file->private;
+	struct pipeline *p = pipeline_of(file);
 
 	show_fields(file, NULL, 0, config_fields, &p->config);
 	seq_printf(file, "cpus %*pbl\n", cpumask_pr_args(&p->cpus));
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(config);
 
-/* The totals, if the file has no pipeline. */
 static int stats_show(struct seq_file *file, void *unused)
 {
 	struct halfsync_stats *stats = kmalloc(sizeof(*stats), GFP_KERNEL);
 
 	if (!stats)
 		return -ENOMEM;
-	if (file->private)
-		stats_read(file->private, HALFSYNC_ALL_SHARDS, stats);
+	if (pipeline_of(file))
+		stats_read(pipeline_of(file), HALFSYNC_ALL_SHARDS, stats);
 	else
 		stats_read_totals(stats);
 
@@ -56,12 +68,11 @@ static int stats_show(struct seq_file *file, void *unused)
 	kfree(stats);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(stats);
 
 static int shards_show(struct seq_file *file, void *unused)
 {
 	struct halfsync_stats *stats = kmalloc(sizeof(*stats), GFP_KERNEL);
-	struct pipeline *p = file->private;
+	struct pipeline *p = pipeline_of(file);
 
 	if (!stats)
 		return -ENOMEM;
@@ -76,7 +87,6 @@ static int shards_show(struct seq_file *file, void *unused)
 	kfree(stats);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(shards);
 
 static int latency_show(struct seq_file *file, void *unused)
 {
@@ -85,7 +95,7 @@ static int latency_show(struct seq_file *file, void *unused)
 	if (!histogram)
 		return -ENOMEM;
 	for (u32 span = 0; span < HALFSYNC_SPANS; span++) {
-		stats_read_latency(file->private, span, histogram);
+		stats_read_latency(pipeline_of(file), span, histogram);
 		seq_printf(file, "%s.count %llu\n", span_names[span], histogram->count);
 		for (const struct abi_quantile *q = abi_quantiles; q->name; q++)
 			seq_printf(file, "%s.%s_ns %llu\n", span_names[span], q->name,
@@ -94,25 +104,58 @@ static int latency_show(struct seq_file *file, void *unused)
 	kvfree(histogram);
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(latency);
 
-/* Removing p->debugfs undoes this. */
+/* Like the rest of debugfs, it may fail, and leave @dir empty. */
+static bool add_dir(struct debugfs_dir *dir, const char *name, struct dentry *parent,
+		    struct pipeline *p)
+{
+	dir->dentry = debugfs_create_dir(name, parent);
+	if (IS_ERR(dir->dentry))
+		return false;
+	/* Its files will be readable by whoever can reach them. */
+	d_inode(dir->dentry)->i_mode = S_IFDIR | 0700;
+
+	dir->device = platform_device_alloc(name, PLATFORM_DEVID_NONE);
+	if (dir->device)
+		platform_set_drvdata(dir->device, p);
+	return dir->device;
+}
+
+static void add_file(struct debugfs_dir *dir, const char *name,
+		     int (*show)(struct seq_file *file, void *unused))
+{
+	debugfs_create_devm_seqfile(&dir->device->dev, name, dir->dentry, show);
+}
+
+/* Waits for the reads under way. Files that are still open then fail with EIO. */
+static void remove_dir(struct debugfs_dir *dir)
+{
+	debugfs_remove(dir->dentry);
+	platform_device_put(dir->device);
+}
+
 void debugfs_add_pipeline(struct pipeline *p)
 {
-	p->debugfs = debugfs_create_dir(p->name, root);
-	debugfs_create_file("config", 0400, p->debugfs, p, &config_fops);
-	debugfs_create_file("stats", 0400, p->debugfs, p, &stats_fops);
-	debugfs_create_file("shards", 0400, p->debugfs, p, &shards_fops);
-	debugfs_create_file("latency", 0400, p->debugfs, p, &latency_fops);
+	if (!add_dir(&p->debugfs, p->name, root.dentry, p))
+		return;
+	add_file(&p->debugfs, "config", config_show);
+	add_file(&p->debugfs, "stats", stats_show);
+	add_file(&p->debugfs, "shards", shards_show);
+	add_file(&p->debugfs, "latency", latency_show);
+}
+
+void debugfs_remove_pipeline(struct pipeline *p)
+{
+	remove_dir(&p->debugfs);
 }
 
 void debugfs_add_root(void)
 {
-	root = debugfs_create_dir("halfsync", NULL);
-	debugfs_create_file("stats", 0400, root, NULL, &stats_fops);
+	if (add_dir(&root, "halfsync", NULL, NULL))
+		add_file(&root, "stats", stats_show);
 }
 
 void debugfs_remove_root(void)
 {
-	debugfs_remove(root);
+	remove_dir(&root);
 }

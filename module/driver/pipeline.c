@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a pipeline. */
-#include <linux/debugfs.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -343,7 +342,7 @@ void pipeline_destroy(struct pipeline *p)
 	drain_or_cancel(p);
 
 	/* This waits for readers of its files, which take none of our locks for long. */
-	debugfs_remove(p->debugfs);
+	debugfs_remove_pipeline(p);
 	mutex_lock(&pipelines_mutex);
 	list_del(&p->link);
 	cancelled = stats_fold(p);

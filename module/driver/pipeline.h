@@ -119,6 +119,12 @@ struct reader {
 	u64 missed;
 };
 
+/* A directory, and the device that owns its files' data. Either may have failed. */
+struct debugfs_dir {
+	struct dentry *dentry;
+	struct platform_device *device;
+};
+
 struct pipeline {
 	/* Constant. */
 	u32 id;
@@ -130,7 +136,7 @@ struct pipeline {
 	struct sim_device sim;
 	struct mech mech;
 	struct lane *lanes;
-	struct dentry *debugfs;
+	struct debugfs_dir debugfs;
 
 	struct list_head link;		/* under pipelines_mutex */
 	u64 started_ns;			/* set once, under pipelines_mutex */
@@ -222,5 +228,6 @@ void chardev_unregister(void);
 void debugfs_add_root(void);
 void debugfs_remove_root(void);
 void debugfs_add_pipeline(struct pipeline *p);
+void debugfs_remove_pipeline(struct pipeline *p);
 
 #endif /* HALFSYNC_PIPELINE_H */
