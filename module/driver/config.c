@@ -95,7 +95,7 @@ static void resolve_source(struct resolver *r)
 		refuse(r, "burst needs arrival burst, not %s", arrival_names[c->arrival]);
 	if (c->hog > 1 && c->tenants == 1)
 		refuse(r, "hog needs at least 2 tenants");
-	if (c->keys && !(r->ops->flags & (MECH_FULL | MECH_SERIAL)))
+	if (c->keys && !(r->ops->flags & MECH_KEYS))
 		refuse(r, "mechanism %s cannot keep keys in order", mechanism_names[c->mechanism]);
 	if (!is_power_of_2(c->ring_entries))
 		refuse(r, "ring_entries must be a power of two, 1 to %u", HALFSYNC_MAX_DEPTH);

@@ -7,6 +7,7 @@
 
 #include "common/budget.h"
 #include "pipeline.h"
+#include "queue/queue.h"
 
 /* How far a reader of "default" may fall behind before it misses records. */
 #define DEFAULT_RECORDS	4096
@@ -56,8 +57,7 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	p->sim.descriptors = count_descriptors(config);
 	p->sim.notify = line_changed;
 	/* A shared FIFO cannot hold back one tenant, so keep each to its share before it. */
-	if (config->tenants > 1 &&
-	    (config->policy == HALFSYNC_BACKPRESSURE || config->policy == HALFSYNC_CALLER_RUNS))
+	if (config->tenants > 1 && queue_pushes_back(config->policy))
 		p->sim.quota = config->depth / config->tenants;
 
 	p->mech.sim = &p->sim;

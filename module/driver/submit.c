@@ -24,7 +24,7 @@ static int check_event(const struct pipeline *p, const struct halfsync_event *ev
 	if (event->length > p->config.max_write)
 		return -EMSGSIZE;
 	if ((event->flags & HALFSYNC_URGENT && !(mech & MECH_FULL)) ||
-	    (event->flags & HALFSYNC_KEYED && !(mech & (MECH_FULL | MECH_SERIAL))))
+	    (event->flags & HALFSYNC_KEYED && !(mech & MECH_KEYS)))
 		return -EOPNOTSUPP;
 	/* The generator could fill the queue, and the top half drop an accepted event. */
 	if (mech & MECH_DROPS && p->config.rate)
@@ -133,7 +133,7 @@ static int post(struct lane *lane, struct sim_event *event, u32 flags)
 	 * Fetches are serialised and drop what they refuse, so after a poll that empties
 	 * the FIFO, or enough that each take a full budget, the fate is final.
 	 */
-	for (u32 polls = p->config.depth / MECH_BUDGET + 2; polls; polls--) {
+	for (u32 polls = p->config.depth / HALFSYNC_MAX_FETCH + 2; polls; polls--) {
 		if (!p->mech.ops->poll(mech_lane_of(lane)))
 			break;
 	}

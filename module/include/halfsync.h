@@ -18,6 +18,9 @@
 struct halfsync_queue;
 struct halfsync_key;
 
+/* The largest budget of one fetch, which bounds the work of one interrupt. */
+#define HALFSYNC_MAX_FETCH	1024U
+
 /**
  * struct halfsync_item - a piece of work, embedded in the caller's structure
  * @node: links the item into a &struct halfsync_batch

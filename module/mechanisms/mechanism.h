@@ -16,8 +16,8 @@
 
 #include "sim/sim.h"
 
-/* Bounds the events that one interrupt takes from the device. */
-#define MECH_BUDGET	1024U
+/* Every mechanism takes as many events from the device at a time as ours may. */
+#define MECH_BUDGET	HALFSYNC_MAX_FETCH
 
 /**
  * struct mech_handler - what every mechanism does with an event in the end
@@ -60,9 +60,10 @@ struct mech_lane {
 };
 
 #define MECH_ATOMIC	BIT(0)	/* the handler may not sleep */
-#define MECH_SERIAL	BIT(1)	/* one event at a time and in order, which honours keys */
+#define MECH_SERIAL	BIT(1)	/* one event at a time and in order */
 #define MECH_DROPS	BIT(2)	/* its top half drops what its queue cannot hold */
 #define MECH_FULL	BIT(3)	/* it honours every setting */
+#define MECH_KEYS	(MECH_SERIAL | MECH_FULL)	/* either keeps keys in order */
 
 /**
  * struct mech_ops - a mechanism. Only @lane_size and @top_half are required.

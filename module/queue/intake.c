@@ -18,8 +18,6 @@
 #include "common/pace.h"
 #include "summon.h"
 
-/* Bounds the work of one interrupt. */
-#define MAX_FETCH	1024U
 #define TICK_MODE	HRTIMER_MODE_ABS_PINNED_HARD
 
 enum pull_cause {
@@ -222,7 +220,7 @@ static __always_inline u32 fetch_budget(struct shard *shard)
 	if (shard->closed || !queue->config.ops.fetch)
 		return 0;
 	if (!queue->pushes_back)
-		return MAX_FETCH;
+		return HALFSYNC_MAX_FETCH;
 
 	/* Only holders of intake_lock add waiting items, so the room will last, as will zero. */
 	if (data_race(READ_ONCE(shard->unfinished))) {
@@ -231,7 +229,7 @@ static __always_inline u32 fetch_budget(struct shard *shard)
 		used = min(shard_used(shard), queue->config.depth);
 		shard_unlock(shard);
 	}
-	return min(queue->config.depth - used, MAX_FETCH);
+	return min(queue->config.depth - used, HALFSYNC_MAX_FETCH);
 }
 
 /*
@@ -408,6 +406,6 @@ void intake_init(struct shard *shard)
 	raw_spin_lock_init(&shard->intake_lock);
 	hrtimer_setup(&shard->timer, tick, CLOCK_MONOTONIC, TICK_MODE);
 	shard->moderation.bound_ns = config->moderation_ns;
-	shard->moderation.max_events = min(config->depth, MAX_FETCH) / 4;
+	shard->moderation.max_events = min(config->depth, HALFSYNC_MAX_FETCH) / 4;
 	moderation_reset(&shard->moderation);
 }

@@ -115,8 +115,7 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 	/* Even by request, workers may not starve PREEMPT_RT's timer and RCU threads for long. */
 	queue->debt_limit_ns = (config->sched == HALFSYNC_SCHED_ADAPTIVE ? 2 : 500) * NSEC_PER_MSEC;
 	queue->tenant_share = config->depth / config->tenants;
-	queue->pushes_back = config->policy == HALFSYNC_BACKPRESSURE ||
-			     config->policy == HALFSYNC_CALLER_RUNS;
+	queue->pushes_back = queue_pushes_back(config->policy);
 	queue->sorts_all = config->policy == HALFSYNC_DROP_OLDEST || config->tenants > 1;
 	mutex_init(&queue->flush_mutex);
 	spin_lock_init(&queue->guests_lock);
