@@ -17,6 +17,8 @@ static inline u32 cpu_of_shard(u32 shard, const struct cpumask *cpus)
 /* A key has one shard for good. Anything else stays near its submitter. */
 static inline u32 shard_of_event(bool keyed, u64 key, u32 shards)
 {
+	if (shards == 1)
+		return 0;
 	if (keyed)
 		return key % shards;
 	return bitmap_weight(cpumask_bits(cpu_online_mask), raw_smp_processor_id()) % shards;

@@ -124,17 +124,16 @@ static void handler_begin(struct sim_event *event)
 	event->crc = event->length ? ~crc32_le(~0U, sim_payload(event), event->length) : 0;
 }
 
-/* Readers do not take the lock. */
+/* Readers do not take the lock, and get the count from the bins. */
 static __always_inline void observe(struct halfsync_histogram *h, u64 ns)
 {
 	__u64 *bin = &h->bins[histogram_bin(ns)];
 
-	if (!h->count || ns < h->min_ns)
+	if (ns < h->min_ns)
 		WRITE_ONCE(h->min_ns, ns);
 	if (ns > h->max_ns)
 		WRITE_ONCE(h->max_ns, ns);
 	WRITE_ONCE(h->sum_ns, h->sum_ns + ns);
-	WRITE_ONCE(h->count, h->count + 1);
 	WRITE_ONCE(*bin, *bin + 1);
 }
 

@@ -96,6 +96,8 @@ static int init_lanes(struct pipeline *p)
 		waker_init(&lane->writers);
 		init_waitqueue_head(&lane->sleepers);
 		raw_spin_lock_init(&lane->latency_lock);
+		for (u32 span = 0; span < HALFSYNC_SPANS; span++)
+			lane->latency[span].min_ns = U64_MAX;
 		lane->tally = alloc_percpu(struct tally);
 		if (!lane->tally)
 			return -ENOMEM;

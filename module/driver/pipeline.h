@@ -50,7 +50,7 @@ struct tally {
  * @writers: those who wait for a descriptor
  * @sleepers: handlers, so that their sleeps can be cut short
  * @latency_lock: guards writes to @latency; readers take what they find
- * @latency: one histogram for each span
+ * @latency: one histogram for each span, without its count; empty while min > max
  */
 struct lane {
 	struct pipeline *pipeline;

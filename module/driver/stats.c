@@ -111,7 +111,7 @@ void stats_read_latency(struct pipeline *p, enum halfsync_span span, struct half
 		const struct halfsync_histogram *h = &lane->latency[span];
 		u64 min_ns = READ_ONCE(h->min_ns), max_ns = READ_ONCE(h->max_ns);
 
-		if (!READ_ONCE(h->count))
+		if (min_ns > max_ns)
 			continue;
 		sum->min_ns = sum->count ? min(sum->min_ns, min_ns) : min_ns;
 		sum->max_ns = max(sum->max_ns, max_ns);
