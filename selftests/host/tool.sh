@@ -310,7 +310,7 @@ recipe() {
 check "the tool builds with sanitizers" \
 	make -s -j2 -C "$top/userspace" O="$tmp/build" CFLAGS="${sanitize[*]}"
 check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
-check "--verify and the ledger check catch planted faults" unit_test userspace/selftest/verdicts.c
+check "--verify and the ledger check catch planted faults" unit_test selftests/host/verdicts.c
 check "--help has a valid example, and the man page every option" help_and_man_page
 check "a mistake is named, and exits 2" mistakes
 check "bash completion" completion

@@ -5,7 +5,7 @@
  */
 #include <zlib.h>
 
-#include "../run.h"
+#include "../../userspace/run.h"
 
 #define EVENTS	64
 #define KEYS	4
