@@ -2,6 +2,7 @@
 #include "bench.h"
 #include "commands.h"
 #include "machine.h"
+#include "quiet.h"
 
 /* The parts after the standard loads. */
 static const struct extra {

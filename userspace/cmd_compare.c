@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.h"
 #include "machine.h"
+#include "quiet.h"
 #include "ranking.h"
 #include "report.h"
 

@@ -4,8 +4,8 @@
 #include "commands.h"
 #include "machine.h"
 #include "plot.h"
+#include "quiet.h"
 #include "report.h"
-#include "trial.h"
 
 #define RUN_NS	(250 * ABI_MS)
 #define ENOUGH	0.95

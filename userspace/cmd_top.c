@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "device.h"
 #include "overview.h"
+#include "waiting.h"
 
 #define FIRST_INTERVAL_NS	(200 * ABI_MS)
 

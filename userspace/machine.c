@@ -109,5 +109,5 @@ void machine_print(void)
 	};
 
 	printf("Linux %s, %u CPU%s, %s\n", machine_kernel(), machine_cpus(),
-	       machine_cpus() > 1 ? "s" : "", meanings[machine_clock()]);
+	       plural(machine_cpus()), meanings[machine_clock()]);
 }

@@ -7,6 +7,7 @@
 
 #include "machine.h"
 #include "neighbour.h"
+#include "waiting.h"
 
 #define SLOTS		120000
 #define SOLO_SLOTS	20

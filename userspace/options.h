@@ -4,6 +4,7 @@
 #define OPTIONS_H
 
 #include "units.h"
+#include "words.h"
 
 /**
  * struct option - one long option. Tables end with a null name.
@@ -56,7 +57,6 @@ const char *options_parse(const struct command *command, char **arguments,
 /* These exit with a usage error that names the option. */
 u64 option_number(const struct option *option, const char *text);
 void option_check(const struct option *option, const char *text, const char *mistake);
-unsigned int choose_word(const char *what, const char *text, const char *const *words);
 
 #define LIST_MAX	64
 

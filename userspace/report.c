@@ -11,11 +11,6 @@ const char *record_status(const struct halfsync_record *record)
 	       record->status == ETIMEDOUT ? "expired" : "cancelled";
 }
 
-struct text show_known_time(double ns)
-{
-	return ns ? show_time(ns) : (struct text){ "-" };
-}
-
 void report_pipeline(FILE *to, const struct halfsync_config *c)
 {
 	fprintf(to, "%s, %s, %llu shard%s of depth %llu", mechanism_names[c->mechanism],

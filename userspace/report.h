@@ -6,8 +6,6 @@
 #include "run.h"
 
 const char *record_status(const struct halfsync_record *record);
-/* A time, or "-" for zero, which stands for a figure that could not be measured. */
-struct text show_known_time(double ns);
 
 void report_pipeline(FILE *to, const struct halfsync_config *config);
 void report_traffic(const struct load *load);

@@ -5,10 +5,6 @@
 #include "report.h"
 #include "trial.h"
 
-#define QUIET_CPUS	0.03
-#define GLANCE_NS	(100 * ABI_MS)
-#define PATIENCE_NS	(3 * ABI_SECOND)
-
 const char *const metric_names[] = {
 	"completed_per_s", "cpu_ns_per_event", "start_p50_ns", "start_p99_ns", "start_max_ns",
 	"queue_p50_ns", "lost", "wakeups", "neighbour_percent", NULL
@@ -58,25 +54,6 @@ static unsigned int first_shard_cpu(void)
 		device_shard(fd, &whole, 0, &shard);
 	close(fd);
 	return shard.cpu;
-}
-
-void wait_for_quiet(void)
-{
-	u64 give_up_ns = now_ns() + PATIENCE_NS;
-	struct halfsync_stats before, now;
-	int fd = device_open(O_WRONLY);
-	double busy;
-
-	device_stats(fd, HALFSYNC_ID_TOTAL, &now);
-	do {
-		before = now;
-		latch_wait(&interrupted, now_ns() + GLANCE_NS);
-		device_stats(fd, HALFSYNC_ID_TOTAL, &now);
-		busy = quotient(excess(now.busy_ns, before.busy_ns), now.now_ns - before.now_ns);
-	} while (busy > QUIET_CPUS && now.now_ns < give_up_ns && !latch_is_open(&interrupted));
-	close(fd);
-	if (busy > QUIET_CPUS && now.now_ns >= give_up_ns)
-		complain("other work keeps %.2f CPUs busy, and will count as CPU per event", busy);
 }
 
 static void run_once(struct trial *trial)

@@ -60,8 +60,6 @@ static inline bool mechanism_may_sleep(u64 mechanism)
 
 /* A trial for each mechanism, indexed by it. The caller frees them. */
 struct trial *trials_of_mechanisms(const struct load *load, const struct list *chosen);
-/* Other work, such as the tail of a boot, would be charged to whichever trial came first. */
-void wait_for_quiet(void);
 /* Stops early on Ctrl-C. False if any run failed its checks. */
 bool trials_run(struct trial *trials, unsigned int count, unsigned int repeat, const char *title);
 

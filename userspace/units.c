@@ -195,6 +195,11 @@ struct text show_time(double ns)
 	return show_scaled(ns, names, true);
 }
 
+struct text show_known_time(double ns)
+{
+	return ns ? show_time(ns) : (struct text){ "-" };
+}
+
 struct text show_count(double count)
 {
 	static const char *const names[] = { "", "k", "M", "G" };

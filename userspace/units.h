@@ -27,6 +27,8 @@ struct text {
 /* Three significant digits. */
 struct text show_time(double ns);
 struct text show_count(double count);
+/* A time, or "-" for zero, which stands for a figure that could not be measured. */
+struct text show_known_time(double ns);
 /* Every digit, in a form that parse_value() takes back. */
 struct text show_exact(enum unit unit, u64 value);
 

@@ -5,6 +5,7 @@
 
 #include "load.h"
 #include "rings.h"
+#include "waiting.h"
 
 /* A tag holds the writer above this bit, and the event's number below. */
 #define TAG_WRITER_SHIFT	52

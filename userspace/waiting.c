@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "waiting.h"
+
+struct latch interrupted, attention;
+
+pthread_t spawn(void *(*run)(void *), void *argument)
+{
+	sigset_t all, before;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	errno = pthread_create(&thread, NULL, run, argument);
+	if (errno)
+		die("cannot start a thread: %m");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return thread;
+}
+
+u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * ABI_SECOND + now.tv_nsec;
+}
+
+void latch_open(struct latch *latch)
+{
+	__atomic_store_n(&latch->open, 1, __ATOMIC_SEQ_CST);
+	syscall(SYS_futex, &latch->open, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+void latch_close(struct latch *latch)
+{
+	__atomic_store_n(&latch->open, 0, __ATOMIC_SEQ_CST);
+}
+
+bool latch_is_open(const struct latch *latch)
+{
+	return __atomic_load_n(&latch->open, __ATOMIC_SEQ_CST);
+}
+
+bool latch_wait(struct latch *latch, u64 deadline_ns)
+{
+	struct timespec deadline = { deadline_ns / ABI_SECOND, deadline_ns % ABI_SECOND };
+
+	while (!latch_is_open(latch))
+		if (syscall(SYS_futex, &latch->open, FUTEX_WAIT_BITSET_PRIVATE, 0,
+			    deadline_ns == NEVER ? NULL : &deadline, NULL,
+			    FUTEX_BITSET_MATCH_ANY) && errno == ETIMEDOUT)
+			return false;
+	return true;
+}
+
+static void on_interrupt(int number)
+{
+	int saved = errno;
+
+	if (latch_is_open(&interrupted)) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+	latch_open(&interrupted);
+	latch_open(&attention);
+	errno = saved;
+}
+
+void catch_interrupts(void)
+{
+	struct sigaction action = { .sa_handler = on_interrupt };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
