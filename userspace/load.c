@@ -3,7 +3,6 @@
 
 #define DEFAULT_RATE		10000
 #define DEFAULT_PAYLOAD		16
-#define DEFAULT_BURST		64
 #define DEFAULT_BATCH		64
 #define DEFAULT_RING_BATCH	512
 
@@ -159,8 +158,6 @@ static void settle_writers(struct load *load)
 	struct halfsync_config *c = &load->config;
 
 	set_default(&c->rate, 0);
-	set_default(&c->burst, c->arrival == HALFSYNC_BURST ? DEFAULT_BURST : 1);
-	set_default(&c->seed, 1);
 	set_default(&c->payload, DEFAULT_PAYLOAD);
 	set_default(&c->hog, 1);
 	set_default(&c->urgent_every, 0);
@@ -192,7 +189,7 @@ void load_settle(struct load *load)
 	default_length(load, ABI_SECOND);
 	set_default(&c->duration_ns, 0);
 	set_default(&c->count, 0);
-	set_default(&c->arrival, given_or(c->burst, 1) > 1 ? HALFSYNC_BURST : HALFSYNC_PERIODIC);
+	abi_default_arrivals(c);
 	set_default(&c->keys, 0);
 	set_default(&c->work_ns, 0);
 	set_default(&c->sleep_ns, 0);

@@ -69,10 +69,7 @@ static void resolve_source(struct resolver *r)
 
 	by_default(&c->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
 	by_default(&c->rate, 0);
-	by_default(&c->arrival, c->burst != HALFSYNC_DEFAULT && c->burst > 1 ?
-				HALFSYNC_BURST : HALFSYNC_PERIODIC);
-	by_default(&c->burst, c->arrival == HALFSYNC_BURST ? 64 : 1);
-	by_default(&c->seed, 1);
+	abi_default_arrivals(c);
 	by_default(&c->count, 0);
 	by_default(&c->duration_ns, 0);
 	by_default(&c->payload, 0);
