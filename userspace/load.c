@@ -147,8 +147,6 @@ static void check_combination(const struct load *load)
 		  "--batch needs --source batch or ring");
 	refuse_if(given(c->ring_entries) && load->source != SOURCE_RING,
 		  "--ring-entries needs --source ring");
-	refuse_if(given_or(c->hog, 1) > 1 && given_or(c->tenants, 1) < 2,
-		  "--hog needs --tenants 2 or more");
 	refuse_if(given(c->warmup_ns) && c->duration_ns && c->warmup_ns >= c->duration_ns,
 		  "--warmup is part of the run, so it must be shorter than --duration");
 }
@@ -159,7 +157,6 @@ static void settle_writers(struct load *load)
 
 	set_default(&c->rate, 0);
 	set_default(&c->payload, DEFAULT_PAYLOAD);
-	set_default(&c->hog, 1);
 	set_default(&c->urgent_every, 0);
 	set_default(&load->threads, given_or(c->tenants, 1));
 	set_default(&load->batch, load->source == SOURCE_RING ? DEFAULT_RING_BATCH :

@@ -27,24 +27,9 @@ static bool has_reader(const struct load *load)
 	return keeps_records(load) && !load->lockstep;
 }
 
-/* Writers shape their own traffic, and the generator stays off. */
-static void copy_traffic(struct halfsync_config *to, const struct halfsync_config *from)
-{
-	to->rate = from->rate;
-	to->arrival = from->arrival;
-	to->burst = from->burst;
-	to->seed = from->seed;
-	to->count = from->count;
-	to->duration_ns = from->duration_ns;
-	to->payload = from->payload;
-	to->keys = from->keys;
-	to->hog = from->hog;
-	to->urgent_every = from->urgent_every;
-}
-
 static int create_pipeline(struct result *result)
 {
-	struct load *load = &result->load, blank = load_defaults();
+	struct load *load = &result->load;
 	struct halfsync_create request = { .config = load->config };
 	int fd;
 
@@ -53,8 +38,9 @@ static int create_pipeline(struct result *result)
 		request.flags |= HALFSYNC_CREATE_RECORDS;
 	if (load->source == SOURCE_RING)
 		request.flags |= HALFSYNC_CREATE_RINGS;
+	/* With writers the generator stays off, but the module still vets their traffic. */
 	if (load->source != SOURCE_TIMER)
-		copy_traffic(&request.config, &blank.config);
+		request.config.rate = 0;
 
 	fd = device_create(&request);
 	if (fd < 0) {
@@ -62,8 +48,7 @@ static int create_pipeline(struct result *result)
 		snprintf(result->reason, sizeof(result->reason), "%s", request.error);
 		return fd;
 	}
-	if (load->source != SOURCE_TIMER)
-		copy_traffic(&request.config, &load->config);
+	request.config.rate = load->config.rate;
 	load->config = request.config;
 	return fd;
 }
@@ -180,18 +165,6 @@ static void measure(struct run *run)
 		result->cpu_ns_per_event = quotient(end->busy_ns - warm.busy_ns, completed);
 }
 
-static void note_writer_error(struct result *result, int error)
-{
-	result->refusal = error == EOPNOTSUPP ? EXIT_USAGE : EXIT_FAILURE;
-	if (error == EOPNOTSUPP)
-		snprintf(result->reason, sizeof(result->reason),
-			 "mechanism %s cannot honour --keys or --urgent-every",
-			 mechanism_names[result->load.config.mechanism]);
-	else
-		snprintf(result->reason, sizeof(result->reason), "cannot submit events: %s",
-			 strerror(error));
-}
-
 static void collect(struct run *run)
 {
 	struct result *result = run->result;
@@ -207,8 +180,11 @@ static void collect(struct run *run)
 	if (run->verifier)
 		result->verdict = verifier_finish(run->verifier, &result->stats.counters, &written);
 	result->retries = written.retries;
-	if (written.error)
-		note_writer_error(result, written.error);
+	if (written.error) {
+		result->refusal = EXIT_FAILURE;
+		snprintf(result->reason, sizeof(result->reason), "cannot submit events: %s",
+			 strerror(written.error));
+	}
 }
 
 struct result *try_load(const struct load *wanted)
