@@ -200,3 +200,12 @@ void load_settle(struct load *load)
 	load->threads = 0;
 	load->batch = 0;
 }
+
+u64 load_length_ns(const struct load *load)
+{
+	const struct halfsync_config *c = &load->config;
+
+	if (c->count && c->rate && c->count / c->rate < ABI_YEAR / ABI_SECOND)
+		return c->count * 1e9 / c->rate;
+	return c->duration_ns;
+}

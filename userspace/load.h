@@ -58,5 +58,7 @@ struct load load_from(const char *options);
 void load_must_end(struct load *load, u64 duration_ns);
 /* Fills in the tool's own defaults, and exits on options that contradict each other. */
 void load_settle(struct load *load);
+/* How long a settled load lasts if nothing holds it up, or 0 if that is not known. */
+u64 load_length_ns(const struct load *load);
 
 #endif /* LOAD_H */

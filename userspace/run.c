@@ -106,15 +106,13 @@ static bool sleep_until(const struct run *run, u64 deadline_ns)
 	return false;
 }
 
+/* Writers that are held up take longer to reach a count, so they say when they have. */
 static u64 expected_end(const struct run *run)
 {
 	const struct halfsync_config *c = &run->load->config;
+	u64 length_ns = load_length_ns(run->load);
 
-	if (c->duration_ns)
-		return run->start_ns + c->duration_ns;
-	if (c->count && !run->writers && c->count / c->rate < ABI_YEAR / ABI_SECOND)
-		return run->start_ns + (u64)(c->count * 1e9 / c->rate);
-	return NEVER;
+	return !length_ns || (run->writers && c->count) ? NEVER : run->start_ns + length_ns;
 }
 
 static void wait_for_traffic(const struct run *run)

@@ -198,6 +198,8 @@ static void *run_writer(void *argument)
 			latch_wait(&team->stop, team->start_ns + (u64)w->due_ns + 1);
 	}
 	free(events);
+	/* Ending at the last event would overstate the throughput. */
+	latch_wait(&team->stop, team->start_ns + load_length_ns(load));
 	if (!__atomic_sub_fetch(&team->running, 1, __ATOMIC_SEQ_CST))
 		latch_open(&attention);
 	return NULL;
