@@ -186,6 +186,8 @@ static int run(char **arguments)
 	if (!given(c->rate) || !s.service_ns || !s.budget_ns)
 		usage_error("size needs %s", !given(c->rate) ? "--rate" :
 			    !s.service_ns ? "--service" : "--budget");
+	if (!s.measure && (given(c->duration_ns) || given(c->arrival)))
+		usage_error("--duration and --arrival need --measure");
 	set_default(&c->work_ns, 0);
 	if (c->work_ns > s.service_ns)
 		usage_error("--work is a part of --service, so it cannot be longer");

@@ -162,6 +162,8 @@ static void settle_writers(struct load *load)
 	set_default(&load->batch, load->source == SOURCE_RING ? DEFAULT_RING_BATCH :
 				  load->source == SOURCE_BATCH ? DEFAULT_BATCH : 1);
 	c->max_write = c->payload;
+	refuse_if(!c->rate && c->arrival != HALFSYNC_PERIODIC,
+		  "--arrival and --burst need a --rate: without one, writers go flat out");
 }
 
 static void default_length(struct load *load, u64 duration_ns)

@@ -6,6 +6,7 @@
 #endif
 
 #include "machine.h"
+#include "words.h"
 
 const char *const clock_names[] = { "wall", "emulated", "instructions", NULL };
 
@@ -26,9 +27,8 @@ enum clock_kind machine_clock(void)
 {
 	const char *told = getenv("HALFSYNC_CLOCK");
 
-	for (int kind = 0; told && clock_names[kind]; kind++)
-		if (!strcmp(told, clock_names[kind]))
-			return kind;
+	if (told && *told)
+		return choose_word("HALFSYNC_CLOCK", told, clock_names);
 	return cpu_is_emulated() ? CLOCK_EMULATED : CLOCK_WALL;
 }
 

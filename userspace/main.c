@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.h"
+#include "machine.h"
 
 #define VERSION	"1.0.0"
 
@@ -28,6 +29,8 @@ static int dispatch(const char *name, char **arguments)
 		names[i] = commands[i]->name;
 	command = commands[choose_word("command", name, names)];
 	command_name = command->name;
+	/* Refuses a bad HALFSYNC_CLOCK before a run, not in its report. */
+	machine_clock();
 	return command->run(arguments);
 }
 
