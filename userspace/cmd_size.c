@@ -156,7 +156,8 @@ static bool measure(const struct settings *s, const struct plan *plan, json_obje
 	result = run_load(&load);
 	lost = counters_lost(&result->stats.counters);
 	wait_ns = result_latency(result, HALFSYNC_SPAN_START, P99);
-	confirmed = result_ok(result) && !lost && wait_ns <= s->budget_ns;
+	confirmed = result_ok(result) && result->stats.counters.completed && !lost &&
+		    wait_ns <= s->budget_ns;
 	if (document) {
 		put_bool(document, "confirmed", confirmed);
 		put_result(put_object(document, "measured"), result, NULL);
