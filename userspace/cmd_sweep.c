@@ -90,12 +90,15 @@ static bool run_points(struct sweep *sweep, struct load load)
 	return ok;
 }
 
-/* The last rate before throughput falls behind, or 0 if none or all keep up. */
+/*
+ * The last rate that is sustained, or 0 if that is none or the highest. Random
+ * arrivals can fall short at a low rate by chance, so look from the top.
+ */
 static u64 knee_of_rates(const struct sweep *sweep)
 {
-	for (unsigned int i = 0; i < sweep->count; i++)
-		if (sweep->points[i]->completed_per_s < ENOUGH * sweep->values->at[i])
-			return i ? sweep->values->at[i - 1] : 0;
+	for (unsigned int i = sweep->count; i--;)
+		if (sweep->points[i]->completed_per_s >= ENOUGH * sweep->values->at[i])
+			return i + 1 < sweep->count ? sweep->values->at[i] : 0;
 	return 0;
 }
 
