@@ -25,20 +25,52 @@ FILE *gnuplot_begin(int width, int height)
 	return script;
 }
 
+/* The bytes in the character at @c, or 0 unless that is UTF-8 that XML allows. */
+static size_t character_length(const unsigned char *c)
+{
+	static const u32 least[] = { [2] = 0x80, 0x800, 0x10000 };
+	size_t length = *c < 0xe0 ? 2 : *c < 0xf0 ? 3 : 4;
+	u32 code = *c & 0xff >> length;
+
+	if (*c < 0xc0)
+		return *c < 0x80;
+	for (size_t i = 1; i < length; i++) {
+		if ((c[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (c[i] & 0x3f);
+	}
+	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
+	    code == 0xfffe || code == 0xffff)
+		return 0;
+	return length;
+}
+
 /*
  * Octal escapes are undone after gnuplot has looked for quotes, backquotes and
  * macros. After a zero it reads three more digits, so all four are written.
+ *
+ * It copies "&#x" and "]]>" into the SVG as they are, where both are markup. So
+ * a character of each is written as a reference, which it also copies.
  */
 void gnuplot_quote(FILE *script, const char *text)
 {
+	size_t length;
+
 	fputc('"', script);
-	for (const unsigned char *c = (const void *)text; *c; c++) {
-		if (iscntrl(*c))
+	for (const char *at = text; *at; at += length ?: 1) {
+		unsigned char c = *at;
+
+		length = character_length((const unsigned char *)at);
+		if (!length)
+			fputc('?', script);
+		else if (!strncmp(at, "&#x", 3) || (c == '>' && at > text && at[-1] == ']'))
+			fprintf(script, "&#x%x;", c);
+		else if (iscntrl(c))
 			fputc(' ', script);
-		else if (ispunct(*c))
-			fprintf(script, "\\0%03o", *c);
+		else if (ispunct(c))
+			fprintf(script, "\\0%03o", c);
 		else
-			fputc(*c, script);
+			fwrite(at, 1, length, script);
 	}
 	fputc('"', script);
 }
