@@ -7,6 +7,9 @@ cache=${HALFSYNC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halfsync}
 cache=$(realpath -m "$cache")
 export top cache
 
+# The variables of a calling make are not meant for the builds that start here.
+unset MAKEFLAGS MFLAGS MAKELEVEL DESTDIR PREFIX
+
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
 }
