@@ -79,6 +79,8 @@ module_refusal() {
 	shows 'inline.*sleep'
 	prints 2 load --mechanism workqueue --source write --keys 4 --count 10
 	shows 'workqueue.*key'
+	prints 2 load --source write --rate 1k --count 10 --arrival poisson --burst 8
+	shows 'burst needs arrival burst'
 }
 
 writer_sources() {
@@ -99,6 +101,19 @@ writers_are_paced() {
 	done
 	load --source write --rate 1k --count 200 --arrival poisson
 	expect "$(result elapsed_ns)" -ge 100000000
+}
+
+writers_fill_the_run() {
+	for length in --duration=500ms --count=2; do
+		load --source write --rate 4 "$length"
+		expect "$(result completed_per_s)" -le 4
+	done
+}
+
+# One key keeps one worker busy, however many the pool has.
+budget_knows_writers_keys() {
+	load --source write --keys 1 --sleep 1ms --latency-budget 20ms --count 5
+	expect "$(result config.depth)" -le 10
 }
 
 writers_split_tenants() {
@@ -206,6 +221,8 @@ compare_names_winner() {
 size_measures() {
 	prints 0 size --rate 50 --service 40ms --budget 1min --measure --duration 200ms
 	shows 'workers +3 ' '^confirmed'
+	prints 1 size --rate 1 --service 1ms --budget 1min --measure --arrival poisson --duration 1us
+	shows '^NOT confirmed'
 }
 
 demo_tells_story() {
@@ -228,6 +245,8 @@ check "the report is plain, narrow and labelled" readable_report
 check "what the module refuses is a usage error" module_refusal
 check "every writer source verifies, keyed and not" writer_sources
 check "writers keep to their rate" writers_are_paced
+check "a paced run lasts past its last event" writers_fill_the_run
+check "the latency budget allows for the writers' keys" budget_knows_writers_keys
 check "writers offer each tenant's share" writers_split_tenants
 check "each retry is a new offer" retries_are_offers
 check "the warm-up is counted but not timed" warm_up
@@ -238,7 +257,7 @@ check "stat gives totals and pipelines" stat_counts
 check "watch prints records" watch_prints_records
 check "top is plain when piped" top_when_piped
 check "compare runs what can run, and names a winner" compare_names_winner
-check "size --measure confirms its advice" size_measures
+check "size --measure confirms its advice, but not without events" size_measures
 check "demo tells its story" demo_tells_story
 check "demo deadlock stalls, then finishes" demo_deadlock
 module_unload

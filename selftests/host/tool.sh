@@ -84,6 +84,12 @@ mistakes() {
 	rejects 'did you mean deadlock' demo deadlok
 }
 
+ignored_settings() {
+	rejects 'need a --rate' load --source write --burst 8
+	rejects 'need --measure' size --rate 1k --service 1ms --budget 1s --duration 5s
+	HALFSYNC_CLOCK=emulted rejects 'HALFSYNC_CLOCK.*did you mean emulated' load
+}
+
 completes() {
 	local wanted=$1 COMP_WORDS=("$tool" "${@:2}") COMP_CWORD=$(($# - 1)) COMPREPLY
 
@@ -126,6 +132,7 @@ measure_all() {
 		insmod halfsync.ko
 		run() { echo "\"$1\""; shift; halfsync "$@" --json; }
 		run rates sweep --work 20us --rates 5k,10k,20k,40k,80k,160k --duration 50ms
+		run random sweep --work 20us --rates 2,30k,80k --arrival poisson --duration 100ms
 		run depths sweep --rate 100k --burst 16 --depths 2,8,32,128 --duration 20ms
 		run histogram load --rate 5k --arrival poisson --work 50us --duration 200ms
 		run healthy-default load --duration 100ms
@@ -179,6 +186,8 @@ load_json() {
 knees() {
 	measured rates
 	holds "$tmp/rates" '.knee == 40000 and (.points | length) == 6'
+	measured random
+	holds "$tmp/random" '.points[0].counters.offered == 0 and .knee == 30000'
 	measured depths
 	holds "$tmp/depths" '.knee == 32 and .points[0].config.depth == 2'
 }
@@ -227,6 +236,13 @@ text_stays_text() {
 		expect ! -e ran
 		sed 's/&lt;/</g; s/&amp;/\&/g' "|touch ran'.svg" | grep -F "$text"
 	done
+}
+
+markup_stays_text() {
+	measured histogram
+	"$tool" plot "$tmp/histogram" --title $'&#x41; ]]> \xff\xed\xa0\x80\xc3 €' >"$tmp/plot.svg"
+	iconv -f UTF-8 -t UTF-16 "$tmp/plot.svg" >/dev/null
+	grep -F '&#x26;#x41; ]]&#x3e; ????? €' "$tmp/plot.svg"
 }
 
 bad_plots() {
@@ -307,12 +323,43 @@ recipe() {
 	grep -E "$2" "$tmp/stdout"
 }
 
+# A copy of scripts/test in $tmp/scripts. Its guests print their command lines,
+# and pass on every kernel but bad/build.
+mock_runner() {
+	mkdir -p "$tmp"/{scripts,selftests,products/kselftest}
+	cp "$top"/scripts/{test,lib.sh,tally.awk} "$tmp/scripts"
+	touch "$tmp"/selftests/{calls.c,load.sh}
+	echo x86_64 >"$tmp/products/arch"
+	echo halfsync:calls >"$tmp/products/kselftest/kselftest-list.txt"
+	printf '#!/bin/sh\necho "${0%%/*}/../products"\n' >"$tmp/scripts/build"
+	cat >"$tmp/scripts/vm" <<-'END'
+		#!/bin/sh
+		printf '%s\n' "$*" 1..1 '# selftests: halfsync: calls' '# 1..1' '# ok 1' \
+			'ok 1 selftests: halfsync: calls'
+		[ "$2" != bad/build ]
+	END
+	chmod +x "$tmp"/scripts/{build,vm}
+}
+
+runner_counts_each_kernel() {
+	mock_runner
+	exits 1 "$tmp/scripts/test" -j 1 bad/build good/build good/.build >"$tmp/stdout"
+	grep -x '3 passed, 1 failed' "$tmp/stdout"
+}
+
+runner_keeps_each_case() {
+	mock_runner
+	"$tmp/scripts/test" 6.12 -v -t calls:one -t calls:two | grep 'CALLS_ARGS= -t one -t two '
+	exits 2 "$tmp/scripts/test" 6.12 -t load:one
+}
+
 check "the tool builds with sanitizers" \
 	make -s -j2 -C "$top/userspace" O="$tmp/build" CFLAGS="${sanitize[*]}"
 check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
 check "--verify and the ledger check catch planted faults" unit_test selftests/host/verdicts.c
 check "--help has a valid example, and the man page every option" help_and_man_page
 check "a mistake is named, and exits 2" mistakes
+check "a setting that would have no effect is refused" ignored_settings
 check "bash completion" completion
 check "size follows Little's law, or says why not" sizes
 check "a guest takes measurements on the instruction clock" measure_all
@@ -327,9 +374,12 @@ check "compare does not recommend a mechanism that stalls" stalls_lose
 check "bench's ratios, headline and verdicts follow from its rows" bench_adds_up
 check "plots are drawn from saved JSON" plots
 check "titles, labels and file names stay text" text_stays_text
+check "a title cannot make the SVG malformed" markup_stays_text
 check "plot refuses what it cannot draw" bad_plots
 check "top fits, resizes and scrolls, and load shows progress" in_a_terminal
 check "the manual's examples run" manual_runs
 check "the trace-cmd recipe" recipe trace-cmd 'halfsync_complete: +p[0-9]+/[0-9]+ seq='
 check "the bpftrace recipe" recipe bpftrace '^\[[0-9]+[KM]?, .*\|@'
+check "scripts/test counts kernels whose directories share a name" runner_counts_each_kernel
+check "scripts/test runs each case that is named" runner_keeps_each_case
 finish
