@@ -8,6 +8,10 @@
 #include <linux/version.h>
 #include <linux/workqueue.h>
 
+/* One of these declares get_cpu_idle_time_us(). */
+#include <linux/kernel_stat.h>
+#include <linux/tick.h>
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "halfsync needs Linux 6.1 or later"
 #endif

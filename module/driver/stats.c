@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the counters. No reading stops the pipeline, so a live one is approximate. */
 #include <linux/sched.h>
-#include <linux/tick.h>
 
 #include "common/abi_tables.h"
+#include "common/compat.h"
 #include "common/cpus.h"
 #include "pipeline.h"
 
