@@ -106,14 +106,19 @@ TEST_F(device, reads_are_whole_records)
 
 TEST_F(device, faulting_read_loses_nothing)
 {
-	char *end = end_of_memory();
+	void *end = end_of_memory();
+	struct halfsync_record *room_for_one = end - RECORD - 8, rest[2];
 
 	complete_events(self->fd, 3);
+	/* A lost record must fail a read, not leave it waiting. */
+	set_nonblocking(self->fd, true);
 	EXPECT_EQ(-EFAULT, sys(read(self->fd, end, RECORD)));
 	EXPECT_EQ(-EFAULT, sys(read(self->fd, end - RECORD / 2, RECORD)));
-	ASSERT_EQ(RECORD, sys(read(self->fd, end - RECORD - 8, 3 * RECORD)));
-	EXPECT_EQ(1U, next_record(self->fd).tag);
-	EXPECT_EQ(2U, next_record(self->fd).tag);
+	ASSERT_EQ(RECORD, sys(read(self->fd, room_for_one, 3 * RECORD)));
+	EXPECT_EQ(0U, room_for_one->tag);
+	ASSERT_EQ(2 * RECORD, sys(read(self->fd, rest, sizeof(rest))));
+	EXPECT_EQ(1U, rest[0].tag);
+	EXPECT_EQ(2U, rest[1].tag);
 }
 
 TEST_F(device, end_of_file_follows_shutdown)

@@ -132,9 +132,9 @@ static void sweep_reads(int nth, int fd)
 	struct halfsync_record records[4];
 	__u64 seq = 0;
 
+	set_nonblocking(fd, true);
 	for_each_fault(n, 1, misses) {
-		size_t got = 0;
-		long size;
+		long size, rest;
 
 		for (size_t i = 0; i < ARRAY_SIZE(records); i++)
 			CHECK_EQ(submit(fd, (struct halfsync_event){}), 1);
@@ -143,10 +143,13 @@ static void sweep_reads(int nth, int fd)
 		arm(nth, n);
 		size = sys(read(fd, records, sizeof(records)));
 		misses += !disarm(nth);
-		CHECK(size == -EFAULT || size == -ENOMEM || size % sizeof(*records) == 0);
-		CHECK(n > 1 || size < 0);
-		for (got = size < 0 ? 0 : size / sizeof(*records); got < ARRAY_SIZE(records); got++)
-			records[got] = next_record(fd);
+		if (size == -EFAULT || size == -ENOMEM)
+			size = 0;
+		else
+			CHECK(n > 1 && size > 0 && size % sizeof(*records) == 0);
+		rest = sizeof(records) - size;
+		if (rest)
+			CHECK_EQ(sys(read(fd, (void *)records + size, rest)), rest);
 		for (size_t i = 0; i < ARRAY_SIZE(records); i++)
 			CHECK_EQ(records[i].seq, seq++);
 	}
