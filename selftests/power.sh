@@ -13,10 +13,11 @@ under_load() {
 	local action="$1" tool
 
 	shift
-	module_load rate=500
+	# A fixed pool, so that no worker comes or goes while workers_are_home looks.
+	module_load rate=500 workers=2
 	halfsync load --json --verify --duration 900s "$@" >"$tmp/json" &
 	tool=$!
-	trap 'kill -KILL $tool; echo 1 >"$online"' EXIT
+	trap 'echo 1 >"$online"; kill -KILL $tool; wait' EXIT
 	eventually test -e "$debugfs/p1/stats"
 	for _ in $(seq "$(scaled 3)"); do
 		progresses
@@ -43,20 +44,23 @@ progresses() {
 	done
 }
 
+# The module moves them before the CPU has finished coming up, so this need not wait.
 workers_are_home() {
-	local thread
+	local threads thread allowed
 
-	for thread in $(worker_threads "default/$last"); do
-		[ "$(field "/proc/$thread/status" Cpus_allowed_list:)" = "$last" ] || return
+	threads=$(worker_threads "default/$last")
+	expect -n "$threads"
+	for thread in $threads; do
+		allowed=$(field "/proc/$thread/status" Cpus_allowed_list:)
+		[ "$allowed" = "$last" ] || fail "a worker of CPU $last is left on CPUs $allowed"
 	done
-	[ -n "$thread" ]
 }
 
 replug() {
 	echo 0 >"$online"
 	progresses
 	echo 1 >"$online"
-	eventually workers_are_home
+	workers_are_home
 }
 
 # Each level goes further towards real sleep, and then comes back.
@@ -70,7 +74,7 @@ suspend_partly() {
 		progresses
 	done
 	echo none >/sys/power/pm_test
-	eventually workers_are_home
+	workers_are_home
 }
 
 loses_nothing() {
