@@ -93,7 +93,7 @@ void start(void)
 	static struct halfsync_histogram histogram;
 	long control, fd;
 
-	print("TAP version 13\n1..7\n");
+	print("TAP version 13\n1..8\n");
 	check("finit_module", load_module());
 	control = call(__NR_open, (long)"/dev/halfsync", O_RDWR, 0);
 	check("write and read", round_trip(control));
@@ -109,6 +109,6 @@ void start(void)
 
 	call(__NR_close, fd, 0, 0);
 	call(__NR_close, control, 0, 0);
-	call(__NR_delete_module, (long)"halfsync", O_NONBLOCK, 0);
+	check("delete_module", !call(__NR_delete_module, (long)"halfsync", O_NONBLOCK, 0));
 	call(__NR_exit, !!failures, 0, 0);
 }

@@ -120,7 +120,7 @@ TEST_F(fault, creation)
 				check_works(fd);
 			else
 				CHECK(fd == -ENOMEM || fd == -EFAULT);
-			CHECK_EQ(totals().workers, counters_of(control).workers);
+			CHECK_EQ(private_workers(), 0);
 		}
 	}
 	TH_LOG("%d creations failed cleanly", failures);

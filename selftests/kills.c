@@ -156,7 +156,7 @@ TEST(creators)
 		kill_all(&victim, 1);
 		check_ledger(totals());
 	}
-	EXPECT_EQ(counters_of(open_default(O_WRONLY)).workers, totals().workers);
+	EXPECT_EQ(0U, private_workers());
 }
 
 TEST(rmmod)

@@ -86,7 +86,11 @@ exits() {
 
 # refuses COMMAND...: "set -e" does not see a failure of "! COMMAND".
 refuses() {
-	! "$@" || fail "should have failed: $*"
+	local status=0
+
+	"$@" || status=$?
+	[ $status -ne 0 ] || fail "should have failed: $*"
+	[ $status -lt 126 ] || fail "did not run, or was killed (status $status): $*"
 }
 
 # eventually COMMAND...: retries for at least a minute.

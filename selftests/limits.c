@@ -28,7 +28,7 @@ TEST(one_step_outside_each_range_is_named)
 		if (field->min)
 			check_refusal(request, EINVAL, field->name);
 	}
-	EXPECT_EQ(0U, totals().offered);
+	EXPECT_EQ(0U, private_workers());
 }
 
 TEST(impossible_mixtures_are_refused_with_the_reason)
@@ -72,7 +72,7 @@ TEST(impossible_mixtures_are_refused_with_the_reason)
 	check_refusal(request, EINVAL, "cpus");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		check_refusal(request_of(cases[i][0]), EINVAL, cases[i][1]);
-	EXPECT_EQ(0U, totals().offered);
+	EXPECT_EQ(0U, private_workers());
 }
 
 TEST(defaults_are_filled_in)
@@ -101,7 +101,7 @@ TEST(creation_that_cannot_reply_leaves_nothing)
 	ASSERT_EQ(0, mprotect(request, getpagesize(), PROT_READ));
 	EXPECT_EQ(-EFAULT, try_create(request));
 	EXPECT_EQ(-EBADF, sys(fcntl(next_fd + 1, F_GETFD)));
-	EXPECT_EQ(counters_of(open_default(O_WRONLY)).workers, totals().workers);
+	EXPECT_EQ(0U, private_workers());
 }
 
 /* Creates pipelines until one is refused, and closes them. Returns how many fitted. */
@@ -186,6 +186,7 @@ TEST(worst_settings_leave_the_machine_usable)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(worst); i++) {
+		__u64 overrun = totals().overrun;
 		pid_t child;
 
 		TH_LOG("%s", worst[i]);
@@ -199,6 +200,6 @@ TEST(worst_settings_leave_the_machine_usable)
 			_exit(0);
 		}
 		reap(child);
-		EXPECT_GT(check_ledger(totals()).overrun, 0U);
+		EXPECT_GT(check_ledger(totals()).overrun, overrun);
 	}
 }

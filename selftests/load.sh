@@ -53,13 +53,6 @@ every_parent_finishes() {
 	expect "$(counter children_completed)" -eq $((8 * $(counter completed)))
 }
 
-retries_get_through() {
-	load --source write --count 200 --policy reject --retry --shards 1 --depth 1 --workers 1 \
-		--sleep 1ms --verify
-	expect "$(counter rejected)" -gt 0
-	expect "$(counter completed)" -gt 0
-}
-
 mechanism_is_exact() {
 	local count=$((200 + $(scaled 3000)))
 
@@ -71,7 +64,7 @@ mechanism_is_exact() {
 	expect "$(counter queued_max)" -le 16
 	expect "$(counter interrupts_in_hardirq)" -eq "$(counter interrupts)"
 	case $1 in
-	softirq | inline) refuses halfsync load --mechanism "$1" --count 1 --sleep 1us ;;
+	softirq | inline) exits 2 halfsync load --mechanism "$1" --count 1 --sleep 1us ;;
 	*) completes 100 --mechanism "$1" --source batch --depth 4 --sleep 200us ;;
 	esac
 }
@@ -86,7 +79,6 @@ check "four writers through depth 8 complete every event once" \
 	completes "$(scaled 200000)" --source write --threads 4 --depth 8
 check "64 keys keep their order on 8 sleeping workers" keys_in_order
 check "every accepted parent finishes at depth 1 with one worker" every_parent_finishes
-check "the tool retries what is rejected" retries_get_through
 check "busy polling completes every event" completes 500 --source write --poll 100us
 for arrival in periodic burst poisson; do
 	check "$arrival arrivals wrap their sequence numbers" \

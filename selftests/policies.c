@@ -132,6 +132,7 @@ static bool overfill(enum halfsync_policy policy, int depth)
 /* Each depth in a process of its own, whose exit cancels the sleepers. */
 TEST_F(policy, excess_is_exact_while_workers_are_held)
 {
+	__u64 cancelled = totals().cancelled;
 	pid_t children[ARRAY_SIZE(depths)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
@@ -144,7 +145,7 @@ TEST_F(policy, excess_is_exact_while_workers_are_held)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(depths); i++)
 		reap(children[i]);
-	EXPECT_GT(check_ledger(totals()).cancelled, 0U);
+	EXPECT_GT(check_ledger(totals()).cancelled, cancelled);
 }
 
 TEST_F(policy, shutdown_finishes_old_work_and_refuses_new)

@@ -40,7 +40,7 @@ sample_walk() {
 make_targets_exist() {
 	grep -ohE '(`|^)make [a-z]+' "${pages[@]}" | cut -d' ' -f2 | sort -u >"$tmp/targets"
 	expect -s "$tmp/targets"
-	xargs -a "$tmp/targets" -n 1 -I{} grep -qE '^([a-z]+ )*{}( [a-z]+)*:' Makefile
+	xargs -a "$tmp/targets" -I{} grep -qE '^([a-z]+ )*{}( [a-z]+)*:' Makefile
 }
 
 links_resolve() {

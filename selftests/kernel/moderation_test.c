@@ -87,6 +87,7 @@ static void the_hold_grows_with_the_rate(struct kunit *test)
 		KUNIT_EXPECT_LE(test, hold, BOUND_NS);
 		previous = hold;
 	}
+	KUNIT_EXPECT_GT(test, previous, 0);
 }
 
 /*

@@ -188,6 +188,16 @@ struct halfsync_counters totals(void)
 	return stats.counters;
 }
 
+/* The workers of all pipelines but "default", which must be idle. */
+__u64 private_workers(void)
+{
+	int control = open_default(O_WRONLY);
+	__u64 workers = totals().workers - counters_of(control).workers;
+
+	close(control);
+	return workers;
+}
+
 /* For counters taken at rest. Returns them. */
 struct halfsync_counters check_ledger(struct halfsync_counters c)
 {

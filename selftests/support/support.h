@@ -87,6 +87,7 @@ void shut_down(int fd);
 struct halfsync_stats stats_of(int fd);
 struct halfsync_counters counters_of(int fd);
 struct halfsync_counters totals(void);
+__u64 private_workers(void);
 struct halfsync_counters check_ledger(struct halfsync_counters counters);
 int submit_batch(int fd, const struct halfsync_event *events, __u32 count, __u32 *error);
 int submit(int fd, struct halfsync_event event);
