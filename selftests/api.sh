@@ -55,7 +55,7 @@ run_kunit() {
 	cat /sys/kernel/debug/kunit/halfsync*/results >"$tmp/kunit"
 	rmmod halfsync_kunit
 	grep -q '^ok ' "$tmp/kunit"
-	refuses grep -B 12 'not ok' "$tmp/kunit"
+	refuses grep -E -B 12 'not ok|# SKIP' "$tmp/kunit"
 }
 
 singly=100000

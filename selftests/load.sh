@@ -12,9 +12,12 @@ completes() {
 	expect "$(counter completed)" -eq "$1"
 }
 
-# Vmalloc and slab memory, in KiB.
+# In KiB. KASAN keeps what this shell's commands free, so there the slab proves nothing.
 kernel_memory() {
-	awk '/^(VmallocUsed|SUnreclaim):/ { sum += $2 } END { print sum }' /proc/meminfo
+	local slab=0
+
+	grep -q kasan_report /proc/kallsyms || slab=$(field /proc/meminfo SUnreclaim:)
+	echo $((slab + $(field /proc/meminfo VmallocUsed:)))
 }
 
 # overloaded PIPELINE COUNT: waits until so many more events have overrun.
@@ -32,8 +35,7 @@ flat_under_overload() {
 	overloaded p1 20000
 	before=$(kernel_memory)
 	overloaded p1 200000
-	# KASAN keeps what this shell's commands free, so there the slab proves nothing.
-	grep -q kasan_report /proc/kallsyms || expect "$(kernel_memory)" -lt $((before + 1024))
+	expect "$(kernel_memory)" -lt $((before + 1024))
 	expect "$(stat_of p1 queued_max)" -le 64
 	kill -KILL $!
 	wait

@@ -21,9 +21,9 @@ below() {
 replug() {
 	while [ ! -e /tmp/stop ]; do
 		below $((cpus - 1))
-		echo 0 >"/sys/devices/system/cpu/cpu$((drawn + 1))/online"
+		echo 0 >"/sys/devices/system/cpu/cpu$((drawn + 1))/online" || exit
 		sleep "0.$((state % 5))"
-		echo 1 >"/sys/devices/system/cpu/cpu$((drawn + 1))/online"
+		echo 1 >"/sys/devices/system/cpu/cpu$((drawn + 1))/online" || exit
 		sleep "0.$((state % 7))"
 	done
 }
@@ -36,7 +36,7 @@ with_hotplug() {
 	"$@"
 	status=$?
 	touch /tmp/stop
-	wait
+	wait $! || status=1
 	return $status
 }
 
