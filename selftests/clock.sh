@@ -43,8 +43,8 @@ modest_tenant_is_served() {
 	expect "$(result tenants.1.completed)" -eq "$(result tenants.1.offered)"
 }
 
+needs_instruction_clock
 module_load
-check "the clock counts instructions" expect "${HALFSYNC_CLOCK-}" = instructions
 check "a 20 ms budget holds at ten times the service rate" budget_holds
 check "a 5 ms sleeper does not delay the events behind it" sleeper_delays_nobody
 check "continuations cut the mean latency by 40%" continuations_are_quicker

@@ -19,6 +19,7 @@ stream_is_cheap() {
 	expect "$(result cpu_ns_per_event)" -le 1500
 }
 
+needs_instruction_clock
 # The cost is all of the time that the CPU is busy, so let the boot finish.
 sleep 1
 module_load

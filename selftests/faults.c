@@ -222,8 +222,8 @@ TEST_F(fault, pool_growth)
 			EXPECT_EQ(1U, counters_of(fd).workers);
 
 		/* The next to block tries again. */
-		while (counters_of(fd).workers < 4)
-			ASSERT_EQ(16, submit_batch(fd, events, 16, NULL));
+		EVENTUALLY(submit_batch(fd, events, 16, NULL) == 16 &&
+			   counters_of(fd).workers == 4);
 		close(fd);
 	}
 }

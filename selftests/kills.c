@@ -9,7 +9,7 @@
 /* Only the instruction clock is safe from a busy host. */
 static __u64 time_to_die(void)
 {
-	return strcmp(getenv("HALFSYNC_CLOCK") ?: "", "instructions") ? 30 * SECOND : 2 * SECOND;
+	return (strcmp(getenv("HALFSYNC_CLOCK") ?: "", "instructions") ? PATIENCE_S : 2) * SECOND;
 }
 
 static void kill_all(const pid_t *victims, int count)

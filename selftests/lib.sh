@@ -108,6 +108,13 @@ scaled() {
 	echo $((($1 * ${HALFSYNC_SCALE:-100} + 99) / 100))
 }
 
+# Skips the whole script unless time is exact, and so safe from a busy host.
+needs_instruction_clock() {
+	[ "${HALFSYNC_CLOCK-}" != instructions ] || return 0
+	echo "1..0 # SKIP needs scripts/vm --icount"
+	exit 4
+}
+
 module_unload() {
 	[ ! -d /sys/module/halfsync ] || rmmod halfsync
 }

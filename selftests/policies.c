@@ -100,6 +100,7 @@ static bool overfill(enum halfsync_policy policy, int depth)
 	int fd = pipeline("policy=%d depth=%d high_watermark=%d workers=%d %s", policy, depth,
 			  depth, WORKERS, "shards=1 sleep_ns=1s max_write=0");
 	bool pushes_back = !refuses(policy) && policy != HALFSYNC_DROP_OLDEST;
+	bool throttled, writable;
 	struct halfsync_counters c;
 	int accepted;
 
@@ -113,6 +114,9 @@ static bool overfill(enum halfsync_policy policy, int depth)
 	} else {
 		accepted = offer(fd, depth + EXCESS, ENOBUFS);
 	}
+	throttled = stats_of(fd).state & HALFSYNC_STATE_THROTTLED;
+	writable = ready(fd, POLLOUT, 0) & POLLOUT;
+	/* Last, so that it vouches for everything seen before. */
 	c = counters_of(fd);
 	if (c.completed)
 		return false;
@@ -124,8 +128,8 @@ static bool overfill(enum halfsync_policy policy, int depth)
 	CHECK_EQ(c.offered, c.in_flight + c.rejected + c.evicted);
 	CHECK_EQ(c.queued, depth);
 	CHECK_EQ(c.queued_max, depth);
-	CHECK_EQ(!!(stats_of(fd).state & HALFSYNC_STATE_THROTTLED), pushes_back);
-	CHECK_EQ(!!(ready(fd, POLLOUT, 0) & POLLOUT), !pushes_back);
+	CHECK_EQ(throttled, pushes_back);
+	CHECK_EQ(writable, !pushes_back);
 	return true;
 }
 
