@@ -40,11 +40,12 @@ $(out)/compat32: compat32.c $(headers) Makefile
 		-isystem /usr/include/x86_64-linux-gnu -e start -o $@ $<
 
 install: all
-	install -d $(INSTALL_PATH)/kselftest $(INSTALL_PATH)/halfsync
+	install -d $(INSTALL_PATH)/kselftest $(INSTALL_PATH)/halfsync/support
 	install -C $(KSELFTEST)/run_kselftest.sh $(INSTALL_PATH)
 	install -C $(addprefix $(KSELFTEST)/kselftest/,runner.sh prefix.pl) $(INSTALL_PATH)/kselftest
 	install -C $(addprefix $(out)/,$(programs)) $(scripts) $(INSTALL_PATH)/halfsync
 	install -C -m 644 lib.sh settings $(INSTALL_PATH)/halfsync
+	install -C -m 644 support/tap.sh $(INSTALL_PATH)/halfsync/support
 	printf 'halfsync:%s\n' $(sort $(programs) $(scripts)) >$(INSTALL_PATH)/kselftest-list.txt
 
 clean:

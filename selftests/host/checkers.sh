@@ -3,8 +3,8 @@
 # Each of the debug kernel's checkers fails a run in which a bug was planted for it.
 # With the argument "kcsan", the same for the kcsan kernel.
 # shellcheck disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 kernel=${1:-debug}
 

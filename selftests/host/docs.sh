@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The manual's commands run, and its links and names exist. tool.sh runs those of tool.md.
 # shellcheck disable=SC2317,SC2016 # check calls the functions; backquotes are Markdown's
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 cd "$(dirname "$0")/../.." || exit
 pages=(README.md docs/*.md)

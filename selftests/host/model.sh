@@ -3,8 +3,8 @@
 # The Spin model of the hand-off holds, and fails without any one of its safeguards.
 # The argument "deep" adds a larger case, which takes a few gigabytes of memory.
 # shellcheck disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 model=$(realpath "$(dirname "$0")/../model/handoff.pml")
 

@@ -3,8 +3,8 @@
 # What a user gets from a clone of the last commit: make, make install and the packages.
 # Nothing is installed on this machine, and the module is loaded only in a guest.
 # shellcheck disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 top=$(realpath "$(dirname "$0")/../..")
 clone=$tmp/clone

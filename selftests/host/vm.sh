@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # scripts/vm passes a command through unchanged, and fails when the guest does.
 # shellcheck disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 vm=$(dirname "$0")/../../scripts/vm
 

@@ -33,7 +33,7 @@
 
 #define __printf(a, b)	__attribute__((__format__(__printf__, a, b)))
 
-/* system.c */
+/* check.c */
 _Noreturn __printf(3, 4) void fatal(const char *file, int line, const char *format, ...);
 __printf(1, 2) void set_context(const char *format, ...);
 
@@ -47,6 +47,15 @@ __printf(1, 2) void set_context(const char *format, ...);
 void check_equal(const char *file, int line, const char *text, long long a, long long b);
 void check_patience(const char *file, int line, const char *text, __u64 since_ns);
 
+/* run.c */
+__u64 setting(const char *variable, __u64 fallback);
+__u64 scaled(__u64 count);
+void random_seed(__u64 stream);
+__u64 random_u64(void);
+__u64 random_below(__u64 bound);
+
+/* system.c */
+
 /* A system call's result, with -errno for a failure. */
 static inline long sys(long result)
 {
@@ -55,11 +64,6 @@ static inline long sys(long result)
 
 __u64 now_ns(void);
 void sleep_ns(__u64 ns);
-__u64 setting(const char *variable, __u64 fallback);
-__u64 scaled(__u64 count);
-void random_seed(__u64 stream);
-__u64 random_u64(void);
-__u64 random_below(__u64 bound);
 void pin_to_cpu(unsigned int cpu);
 void interrupt_on(int signal);
 void interrupt_every(__u64 ns);
@@ -69,6 +73,7 @@ pthread_t start_thread(void *(*function)(void *), void *argument);
 pid_t fork_child(void);
 void reap(pid_t child);
 
+/* module.c */
 int module_insert(const char *parameters);
 int module_remove(void);
 void module_load(const char *parameters);
@@ -79,6 +84,8 @@ struct halfsync_create request_of(const char *settings);
 int try_create(struct halfsync_create *request);
 __printf(1, 2) int pipeline(const char *format, ...);
 int random_pipeline(const char *fixed_settings);
+
+/* device.c */
 int open_default(int flags);
 void set_nonblocking(int fd, bool nonblocking);
 int ready(int fd, int events, int timeout_ms);
