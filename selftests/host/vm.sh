@@ -35,9 +35,27 @@ options_and_shell() {
 	expect "$(<"$tmp/got")" = $'3\nadded'
 }
 
+# Where QEMU's threads may run, once a guest with one CPU is up.
+pinned() {
+	local qemu allowed first last
+
+	allowed=$(field /proc/self/status Cpus_allowed_list:)
+	first=${allowed%%[,-]*} last=${allowed##*[,-]}
+	TMPDIR=$tmp "$vm" --pin --cpus 1 --timeout 120 -- sh -c 'echo up; sleep 600' >"$tmp/got" &
+	eventually grep -q up "$tmp/got"
+	qemu=$(cat "$tmp"/tmp.*/pid)
+	# shellcheck disable=SC2064 # it is local
+	trap "kill $qemu; wait" EXIT
+	expect "$(field "/proc/$qemu/status" Cpus_allowed_list:)" = "$last"
+	expect "$(field "$(grep -l '^Name:.CPU 0/' /proc/"$qemu"/task/*/status)" Cpus_allowed_list:)" \
+		= "$first"
+	exits 2 taskset -c "$first" "$vm" --pin --cpus 2 -- true
+}
+
 check "arguments arrive intact" arguments_arrive
 check "a failing command's status and streams come back" streams_and_status
 check "--cpus and --add reach a shell that reads standard input" options_and_shell
+check "--pin places the threads, or refuses" pinned
 check "a kernel warning fails the run" \
 	fails_with 125 'reported.*WARNING' -- sh -c \
 	'echo 0 >/proc/sys/kernel/panic_on_warn; insmod planted.ko bug=warn; true'
