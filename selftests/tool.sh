@@ -8,12 +8,11 @@
 
 # prints STATUS ARGUMENT...: runs the tool, and keeps what it wrote for "shows".
 prints() {
-	local wanted="$1" status=0
+	local wanted="$1"
 
 	shift
-	halfsync "$@" >"$tmp/text" 2>&1 || status=$?
+	(exits "$wanted" halfsync "$@") >"$tmp/text" 2>&1 || fail "$(cat "$tmp/text")"
 	cat "$tmp/text"
-	expect "$status" -eq "$wanted"
 }
 
 # shows PATTERN...
@@ -218,6 +217,16 @@ compare_names_winner() {
 	prints 2 compare --mechanisms softirq,inline --sleep 1ms
 }
 
+# The instruction clock skips polling, and sparse has no target without a rival.
+bench_check_fails_on_a_skip() {
+	set -- bench --duration 5ms --repeat 1 --mechanisms halfsync
+	HALFSYNC_CLOCK=instructions prints 0 "$@" --only polling
+	HALFSYNC_CLOCK=instructions prints 1 "$@" --only polling --check
+	shows '^polling: skipped' '^0 of 0 targets met'
+	prints 1 "$@" --only sparse --check
+	shows '^0 of 0 targets met'
+}
+
 size_measures() {
 	prints 0 size --rate 50 --service 40ms --budget 1min --measure --duration 200ms
 	shows 'workers +3 ' '^confirmed'
@@ -257,6 +266,7 @@ check "stat gives totals and pipelines" stat_counts
 check "watch prints records" watch_prints_records
 check "top is plain when piped" top_when_piped
 check "compare runs what can run, and names a winner" compare_names_winner
+check "bench --check fails if it judged nothing" bench_check_fails_on_a_skip
 check "size --measure confirms its advice, but not without events" size_measures
 check "demo tells its story" demo_tells_story
 check "demo deadlock stalls, then finishes" demo_deadlock

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
+/* Runs one part's trials, and shows their table. */
 #include "bench.h"
 #include "machine.h"
 
@@ -77,70 +76,4 @@ void bench_table(struct bench *bench, const char *options, const struct trial *t
 		puts("Here p50 is from the top half to the handler.");
 	trials_print_sampling(trials, count);
 	fflush(stdout);
-}
-
-double worst_ratio(const double ratios[MECHANISMS], int except)
-{
-	double worst = NAN;
-
-	for (int i = 0; i < MECHANISMS; i++)
-		if (is_sleepable_stock(i) && i != except && ratios[i])
-			worst = fmin(worst, ratios[i]);
-	return worst;
-}
-
-void bench_target(struct bench *bench, const char *what, double value, enum bound bound,
-		  double goal, const char *unit)
-{
-	struct target *target = &bench->targets[bench->target_count];
-
-	if (isnan(value) || latch_is_open(&interrupted))
-		return;
-	*target = (struct target){ bench->part, "", value, bound, goal, unit };
-	snprintf(target->what, sizeof(target->what), "%s", what);
-	bench->target_count++;
-}
-
-static bool is_met(const struct target *t)
-{
-	return t->bound == AT_LEAST ? t->value >= t->goal : t->value <= t->goal;
-}
-
-static void put_target(json_object *to, const struct target *t)
-{
-	put_string(to, "part", t->part);
-	put_string(to, "what", t->what);
-	put_real(to, "value", t->value);
-	put_real(to, t->bound == AT_LEAST ? "at_least" : "at_most", t->goal);
-	put_string(to, "unit", t->unit);
-	put_bool(to, "met", is_met(t));
-}
-
-static void print_target(const struct target *t)
-{
-	char goal[32];
-
-	snprintf(goal, sizeof(goal), "%s %g%s", t->bound == AT_LEAST ? ">=" : "<=", t->goal,
-		 t->unit);
-	printf("%-9s %-42s %7.2f%-2s %-9s %s\n", t->part, t->what, t->value, t->unit, goal,
-	       is_met(t) ? "met" : "MISSED");
-}
-
-bool bench_scorecard(const struct bench *bench, json_object *document)
-{
-	json_object *list = document ? put_array(document, "targets") : NULL;
-	unsigned int met = 0;
-
-	if (!document)
-		putchar('\n');
-	for (unsigned int i = 0; i < bench->target_count; i++) {
-		met += is_met(&bench->targets[i]);
-		if (document)
-			put_target(put_object(list, NULL), &bench->targets[i]);
-		else
-			print_target(&bench->targets[i]);
-	}
-	if (!document)
-		printf("%u of %u targets met\n", met, bench->target_count);
-	return met == bench->target_count;
 }

@@ -28,6 +28,7 @@ struct target {
  * @part: name of the part that is running
  * @tables: where the JSON of each table goes
  * @failed: some run failed its checks
+ * @unjudged: a part that the user named was skipped
  * @ratios: our advantage by load and mechanism, or 0
  * @targets: judged so far
  * @target_count: how many
@@ -42,6 +43,7 @@ struct bench {
 	const char *part;
 	json_object *tables;
 	bool failed;
+	bool unjudged;
 	double ratios[STANDARD_LOADS][MECHANISMS];
 	struct target targets[MAX_TARGETS];
 	unsigned int target_count;
@@ -52,16 +54,19 @@ static inline bool is_sleepable_stock(u64 mechanism)
 	return mechanism >= HALFSYNC_MECH_WORKQUEUE && mechanism_may_sleep(mechanism);
 }
 
+/* bench.c */
 /* One shard, unless @options say otherwise. It runs for @ms on the instruction clock. */
 struct load bench_load(const struct bench *bench, const char *options, u64 ms);
 void bench_run(struct bench *bench, struct trial *trials, unsigned int count);
 /* Shows trials that have run. @column names the @values, one for each, or is NULL. */
 void bench_table(struct bench *bench, const char *options, const struct trial *trials,
 		 unsigned int count, enum metric metric, const char *column, const double *values);
+
+/* bench_targets.c */
 /* A @value of NAN could not be measured, and is left out. */
 void bench_target(struct bench *bench, const char *what, double value, enum bound bound,
 		  double goal, const char *unit);
-/* Prints the targets, or adds them to @document. False if any was missed. */
+/* Prints the targets, or adds them to @document. True if there are some, all met. */
 bool bench_scorecard(const struct bench *bench, json_object *document);
 /* The smallest of the known @ratios of the sleepable stock mechanisms but @except, or NAN. */
 double worst_ratio(const double ratios[MECHANISMS], int except);

@@ -75,9 +75,9 @@ static double ratio_on(const struct standard_load *load, const struct trial *our
 		       const struct trial *theirs)
 {
 	bool behind = fmin(share_of_rate(ours), share_of_rate(theirs)) < FULL_RATE;
+	bool by_rate = behind && load->metric == METRIC_CPU && ours->load.config.sleep_ns;
 
-	return trial_advantage(ours, theirs, load->judge == judge_sleepy && behind ?
-			       METRIC_THROUGHPUT : load->metric);
+	return trial_advantage(ours, theirs, by_rate ? METRIC_THROUGHPUT : load->metric);
 }
 
 void bench_standard_load(struct bench *bench, unsigned int index)

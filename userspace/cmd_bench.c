@@ -28,10 +28,19 @@ static const struct option options[] = {
 	REPEAT_OPTION(struct bench, "runs of each, in turns (3; 1 on the instruction clock)"),
 	{ OPTION(struct bench, duration_ns, "duration", "T", "length of each run after its warm-up"),
 	  .unit = UNIT_TIME, .min = ABI_MS, .max = 60 * ABI_SECOND },
-	{ OPTION(struct bench, check, "check", NULL, "exit 1 if a target is missed") },
+	{ OPTION(struct bench, check, "check", NULL, "exit 1 if a target is missed or unjudged") },
 	JSON_OPTION(struct bench),
 	{ }
 };
+
+static void skip_part(struct bench *bench, json_object *skipped)
+{
+	bench->unjudged |= bench->only.count > 0;
+	if (skipped)
+		put_string(skipped, NULL, bench->part);
+	else
+		printf("\n%s: skipped: it needs two CPUs and a wall clock\n", bench->part);
+}
 
 static void run_part(struct bench *bench, unsigned int part, json_object *skipped)
 {
@@ -42,10 +51,8 @@ static void run_part(struct bench *bench, unsigned int part, json_object *skippe
 		bench_standard_load(bench, part);
 	else if (!extra->parallel || (machine_cpus() > 1 && machine_clock() != CLOCK_INSTRUCTIONS))
 		extra->run(bench);
-	else if (skipped)
-		put_string(skipped, NULL, extra->name);
 	else
-		printf("\n%s: skipped: it needs two CPUs and a wall clock\n", extra->name);
+		skip_part(bench, skipped);
 }
 
 static void introduce(const struct bench *bench)
@@ -84,7 +91,7 @@ static int run(char **arguments)
 		if (list_selects(&bench.only, i))
 			run_part(&bench, i, skipped);
 	bench_headline(&bench, document);
-	met = bench_scorecard(&bench, document) && !latch_is_open(&interrupted);
+	met = bench_scorecard(&bench, document) && !bench.unjudged && !latch_is_open(&interrupted);
 	if (document) {
 		put_bool(document, "interrupted", latch_is_open(&interrupted));
 		document_print(document);
