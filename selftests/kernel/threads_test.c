@@ -17,6 +17,7 @@
  * @rig: the queue under test
  * @next_stage: another queue, for chains
  * @gate: opened once
+ * @spun: ends spin(), as the gate also does
  * @caller: makes a blocking call
  * @call: that call
  * @result: what it returned, or %STILL_BLOCKED
@@ -25,6 +26,7 @@ struct bench {
 	struct rig rig;
 	struct rig next_stage;
 	struct completion gate;
+	bool spun;
 	struct work_struct caller;
 	int (*call)(struct rig *rig);
 	int result;
@@ -267,6 +269,34 @@ static void a_blocked_worker_gives_its_batch_back(struct kunit *test)
 	EXPECT_LOG(rig, "abcdefg");
 }
 
+/* Holds up the shard: if it slept, another worker would carry on. */
+static void spin(struct rig *rig, struct job *job)
+{
+	while (!READ_ONCE(bench_of(rig)->spun) && !completion_done(&bench_of(rig)->gate))
+		cond_resched();
+}
+
+/* Once a is suspended the shard is one over its depth, so only the start of c makes room. */
+static void a_batch_that_blocks_wakes_those_it_made_room_for(struct kunit *test)
+{
+	struct rig *rig = rig_of(test);
+
+	rig->config.depth = 3;
+	rig->config.max_workers = 2;
+	rig->config.sched = HALFSYNC_SCHED_OTHER;
+	rig_start(rig);
+	rig_job(rig, 'a')->action = spin;
+	rig_job(rig, 'a')->children = "1";
+	rig_job(rig, '1')->action = wait_at_gate;
+	rig_job(rig, 'c')->action = wait_at_gate;
+	rig_submit(rig, "a", 0);
+	AWAIT(test, rig_has_logged(rig, "a"));
+	rig_submit(rig, "bcd", 0);
+	call_blocks(rig, submit_z);
+	WRITE_ONCE(bench_of(rig)->spun, true);
+	call_returns(rig, 0);
+}
+
 static void the_pool_grows_to_its_limit_and_shrinks(struct kunit *test)
 {
 	struct rig *rig = rig_of(test);
@@ -344,6 +374,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_caller_runs_after_the_earlier_items_of_its_key),
 	KUNIT_CASE(a_caller_leaves_its_children_to_the_workers),
 	KUNIT_CASE(a_blocked_worker_gives_its_batch_back),
+	KUNIT_CASE(a_batch_that_blocks_wakes_those_it_made_room_for),
 	KUNIT_CASE(the_pool_grows_to_its_limit_and_shrinks),
 	KUNIT_CASE(a_full_stage_holds_up_the_one_before),
 	{}
