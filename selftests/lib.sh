@@ -14,8 +14,8 @@
 # HALFSYNC_MODULES is the directory of the .ko files, and HALFSYNC_SCALE is the
 # percentage of iterations to run.
 
-# shellcheck source=selftests/support/tap.sh disable=SC3028 # only bash sets it
-. "$(dirname "${BASH_SOURCE:-$0}")/support/tap.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/support/tap.sh"
 
 modules=${HALFSYNC_MODULES:-/root}
 debugfs=/sys/kernel/debug/halfsync

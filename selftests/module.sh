@@ -37,7 +37,7 @@ unloads_under_load() {
 	expect ! -e /dev/halfsync
 	expect ! -e "$debugfs"
 	refuses grep halfsync /proc/interrupts
-	refuses grep '^hs/' /proc/[0-9]*/comm
+	expect -z "$(worker_threads)"
 }
 
 echo_completes_one() {

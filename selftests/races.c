@@ -118,6 +118,7 @@ static atomic_int writes, reads;
 
 static void *use_device(void *unused)
 {
+	random_seed(1);
 	while (!stop) {
 		int fd = open(DEVICE, O_RDWR | O_NONBLOCK);
 
@@ -138,6 +139,7 @@ static void *use_debugfs(void *unused)
 {
 	char text[4096];
 
+	random_seed(2);
 	while (!stop) {
 		int fd = open(debugfs_files[random_below(ARRAY_SIZE(debugfs_files))], O_RDONLY);
 

@@ -163,7 +163,7 @@ TEST(records_leak_nothing)
 	}
 
 	/* Some of these end before a handler has filled anything in. */
-	fd = pipeline("shards=1 depth=1 workers=1 policy=drop-oldest sleep_ns=50ms records");
+	fd = pipeline("shards=1 depth=1 workers=1 policy=drop-oldest sleep_ns=1s records");
 	write_events(fd, 4);
 	for (int i = 0; i < 4; i++)
 		check_record(fd);

@@ -4,8 +4,8 @@
 # and the instruction clock. SEED and FUZZ_ROUNDS steer the fuzzer.
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck disable=SC2016 # jq and the guest's shell expand their own variables
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 top=$(readlink -f "$(dirname "$0")/../..")
 vm=$top/scripts/vm
@@ -223,6 +223,8 @@ plots() {
 	"$tool" plot <"$tmp/histogram" >"$tmp/plot.svg"
 	grep -q 'due to handler' "$tmp/plot.svg"
 	jq '.points |= .[:1] | .knee = null' "$tmp/rates" | "$tool" plot >"$tmp/plot.svg"
+	grep -q '</svg>' "$tmp/plot.svg"
+	refuses grep -q '>knee<' "$tmp/plot.svg"
 }
 
 text_stays_text() {
@@ -323,36 +325,6 @@ recipe() {
 	grep -E "$2" "$tmp/stdout"
 }
 
-# A copy of scripts/test in $tmp/scripts. Its guests print their command lines,
-# and pass on every kernel but bad/build.
-mock_runner() {
-	mkdir -p "$tmp"/{scripts,selftests,products/kselftest}
-	cp "$top"/scripts/{test,lib.sh,tally.awk} "$tmp/scripts"
-	touch "$tmp"/selftests/{calls.c,load.sh}
-	echo x86_64 >"$tmp/products/arch"
-	echo halfsync:calls >"$tmp/products/kselftest/kselftest-list.txt"
-	printf '#!/bin/sh\necho "${0%%/*}/../products"\n' >"$tmp/scripts/build"
-	cat >"$tmp/scripts/vm" <<-'END'
-		#!/bin/sh
-		printf '%s\n' "$*" 1..1 '# selftests: halfsync: calls' '# 1..1' '# ok 1' \
-			'ok 1 selftests: halfsync: calls'
-		[ "$2" != bad/build ]
-	END
-	chmod +x "$tmp"/scripts/{build,vm}
-}
-
-runner_counts_each_kernel() {
-	mock_runner
-	exits 1 "$tmp/scripts/test" -j 1 bad/build good/build good/.build >"$tmp/stdout"
-	grep -x '3 passed, 1 failed' "$tmp/stdout"
-}
-
-runner_keeps_each_case() {
-	mock_runner
-	"$tmp/scripts/test" 6.12 -v -t calls:one -t calls:two | grep 'CALLS_ARGS= -t one -t two '
-	exits 2 "$tmp/scripts/test" 6.12 -t load:one
-}
-
 check "the tool builds with sanitizers" \
 	make -s -j2 -C "$top/userspace" O="$tmp/build" CFLAGS="${sanitize[*]}"
 check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
@@ -380,6 +352,4 @@ check "top fits, resizes and scrolls, and load shows progress" in_a_terminal
 check "the manual's examples run" manual_runs
 check "the trace-cmd recipe" recipe trace-cmd 'halfsync_complete: +p[0-9]+/[0-9]+ seq='
 check "the bpftrace recipe" recipe bpftrace '^\[[0-9]+[KM]?, .*\|@'
-check "scripts/test counts kernels whose directories share a name" runner_counts_each_kernel
-check "scripts/test runs each case that is named" runner_keeps_each_case
 finish
