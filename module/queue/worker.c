@@ -16,6 +16,9 @@
 
 #include "summon.h"
 
+/* A busy worker reads the clock once in this many items, and once a jiffy. */
+#define ITEMS_PER_ACCOUNT	16
+
 void worker_set_policy(struct worker *worker)
 {
 	const struct halfsync_queue_config *config = &worker->runner.shard->queue->config;
@@ -141,7 +144,9 @@ static void serve(struct worker *worker)
 	struct shard *shard = runner->shard;
 	bool may_spin = shard->queue->config.poll_ns;
 	struct halfsync_item *item = NULL;
-	bool idle = false, fresh = true;
+	unsigned long accounted = jiffies;
+	u32 unaccounted = 0;
+	bool idle = false;
 
 	while (!idle) {
 		bool alone, unthrottle, poll = false;
@@ -150,10 +155,8 @@ static void serve(struct worker *worker)
 
 		local_irq_disable();
 		shard_lock(shard);
-		if (!fresh)
-			shard_account(shard, ktime_get_ns());
-		fresh = false;
 		if (item) {
+			unaccounted += runner->started;
 			runner_finish(runner);
 			shard->returns += worker->slept;
 			item = NULL;
@@ -168,6 +171,11 @@ static void serve(struct worker *worker)
 		else if (!alone || !may_spin)
 			idle = true;
 
+		if (idle || unaccounted >= ITEMS_PER_ACCOUNT || jiffies != accounted) {
+			shard_account(shard, ktime_get_ns());
+			accounted = jiffies;
+			unaccounted = 0;
+		}
 		if (idle) {
 			go_idle(worker);
 			worker->watched = false;
