@@ -68,6 +68,9 @@ parameters_arrive() {
 		expect "$(field "$debugfs/default/config" "${setting%=*}")" = "${setting#*=}"
 	done
 	expect "$(field "$debugfs/default/shards" shard2.irq)" -gt 0
+	for setting in rate=1500 policy=drop-oldest workers=1:5 sleep_us=7 mechanism=halfsync; do
+		expect "$(cat "/sys/module/halfsync/parameters/${setting%=*}")" = "${setting#*=}"
+	done
 }
 
 # Each case is PARAMETER:WORD, where the log must have the word.
