@@ -21,7 +21,8 @@ subdir-ccflags-y += '-Dpr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 have = $(shell grep -qw $(2) $(srctree)/include/linux/$(1) && echo -DHAVE_$(3))
 compat-flags := $(call have,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) \
 		$(call have,workqueue.h,WQ_PERCPU,WQ_PERCPU) \
-		$(call have,workqueue.h,system_bh_wq,SYSTEM_BH_WQ)
+		$(call have,workqueue.h,system_bh_wq,SYSTEM_BH_WQ) \
+		$(call have,kernel_stat.h,kcpustat_idle_dyntick,SAMPLED_IDLE)
 subdir-ccflags-y += $(compat-flags)
 
 # scripts/build sets these two.

@@ -5,12 +5,9 @@
 
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
+#include <linux/tick.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
-
-/* One of these declares get_cpu_idle_time_us(). */
-#include <linux/kernel_stat.h>
-#include <linux/tick.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
 #error "halfsync needs Linux 6.1 or later"
@@ -40,6 +37,22 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifndef HAVE_WQ_PERCPU
 #define WQ_PERCPU 0
 #endif
+
+/*
+ * The time that @cpu has been idle, with no interrupt counted in, or U64_MAX if the
+ * kernel does not measure that. Linux 7.3 only samples it while the tick runs, and
+ * takes most interrupts for idle time, so costs derived from it would be nonsense.
+ */
+static inline u64 exact_idle_us(int cpu)
+{
+#ifdef HAVE_SAMPLED_IDLE
+	return U64_MAX;
+#else
+	u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
+
+	return idle_us == U64_MAX ? idle_us : idle_us + get_cpu_iowait_time_us(cpu, NULL);
+#endif
+}
 
 /* Work that runs in softirq context: a BH work item, or its forerunner. */
 #ifdef HAVE_SYSTEM_BH_WQ

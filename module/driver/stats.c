@@ -11,18 +11,18 @@
 static struct halfsync_counters ended_pipelines;
 static struct halfsync_stats scratch;
 
-/* Time that the online CPUs have spent on anything at all, interrupts included. */
+/* Time that the online CPUs have spent on anything at all, interrupts included, or 0. */
 static u64 busy_ns(void)
 {
 	u64 busy_us = 0;
 	int cpu;
 
 	for_each_online_cpu(cpu) {
-		u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
+		u64 idle_us = exact_idle_us(cpu);
 
 		if (idle_us == U64_MAX)
 			return 0;
-		busy_us += ktime_to_us(ktime_get()) - idle_us - get_cpu_iowait_time_us(cpu, NULL);
+		busy_us += ktime_to_us(ktime_get()) - idle_us;
 	}
 	return busy_us * NSEC_PER_USEC;
 }

@@ -379,7 +379,7 @@ struct halfsync_stage {
  * @now_ns: time of the reading
  * @started_ns: when the pipeline was started
  * @busy_ns: time that the online CPUs have not been idle, for any reason;
- *	zero unless the kernel runs tickless
+ *	zero if the kernel does not measure its idle time exactly
  * @map_size: bytes to mmap(), or zero
  * @config: its settings
  * @counters: the ledger and the other counters
