@@ -53,6 +53,7 @@ void bench_table(struct bench *bench, const char *options, const struct trial *t
 {
 	char lead[32], text[200];
 
+	bench->unjudged |= metric == METRIC_CPU && !trial_median(trials, metric);
 	if (bench->json) {
 		put_table(bench, options, trials, count, metric, column, values);
 		return;

@@ -28,7 +28,7 @@ struct target {
  * @part: name of the part that is running
  * @tables: where the JSON of each table goes
  * @failed: some run failed its checks
- * @unjudged: a part that the user named was skipped
+ * @unjudged: a part that the user named was skipped, or one lacked its CPU cost
  * @ratios: our advantage by load and mechanism, or 0
  * @targets: judged so far
  * @target_count: how many

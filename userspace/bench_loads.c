@@ -75,7 +75,8 @@ static double ratio_on(const struct standard_load *load, const struct trial *our
 		       const struct trial *theirs)
 {
 	bool behind = fmin(share_of_rate(ours), share_of_rate(theirs)) < FULL_RATE;
-	bool by_rate = behind && load->metric == METRIC_CPU && ours->load.config.sleep_ns;
+	bool sleeps = given_or(ours->load.config.sleep_ns, 0);
+	bool by_rate = behind && sleeps && load->metric == METRIC_CPU;
 
 	return trial_advantage(ours, theirs, by_rate ? METRIC_THROUGHPUT : load->metric);
 }

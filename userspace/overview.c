@@ -108,12 +108,13 @@ void overview_write(FILE *page, int columns, int fd, const struct snapshot *befo
 {
 	u64 interval_ns = now->total.now_ns - before->total.now_ns;
 
-	fprintf(page, "halfsync top: %u pipeline%s, %s completed/s, %.2f CPUs busy, %s clock\n",
-		now->count, plural(now->count),
+	fprintf(page, "halfsync top: %u pipeline%s, %s completed/s, ", now->count, plural(now->count),
 		per_second(before->total.counters.completed, now->total.counters.completed,
-			   interval_ns).s,
-		quotient(excess(now->total.busy_ns, before->total.busy_ns), interval_ns),
-		clock_names[machine_clock()]);
+			   interval_ns).s);
+	if (now->total.busy_ns)
+		fprintf(page, "%.2f CPUs busy, ",
+			quotient(excess(now->total.busy_ns, before->total.busy_ns), interval_ns));
+	fprintf(page, "%s clock\n", clock_names[machine_clock()]);
 	for (unsigned int i = 0; i < now->count; i++)
 		write_pipeline(page, columns, fd, before, &now->pipelines[i]);
 }

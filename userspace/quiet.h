@@ -3,7 +3,7 @@
 #ifndef QUIET_H
 #define QUIET_H
 
-/* Waits a little for the CPUs to fall idle, and warns if they do not. */
+/* Waits a little for the CPUs to fall idle, and warns if they do not or nobody can tell. */
 void wait_for_quiet(void);
 
 #endif /* QUIET_H */

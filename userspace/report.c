@@ -204,6 +204,8 @@ void report_result(const struct result *result, const struct list *percentiles)
 	       show_time(result->elapsed_ns - result->warmup_ns).s);
 	if (result->cpu_ns_per_event)
 		printf(", %s of CPU per event", show_time(result->cpu_ns_per_event).s);
+	else if (!result->stats.busy_ns)
+		printf(", CPU cost unknown");
 	printf(", %llu context switches\n", result->context_switches);
 	if (result->warmup_ns)
 		printf("warm-up: the first %s is only in the counts\n",

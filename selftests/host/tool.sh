@@ -165,6 +165,19 @@ healthy() {
 }
 
 # It needs two CPUs to run at once, which a busy host allows only now and then.
+unknown_cost() {
+	"$vm" --icount --append nohz=off -- sh -c 'insmod halfsync.ko
+		halfsync load --count 10; halfsync top --interval 100ms
+		halfsync bench --only stream,burst --mechanisms halfsync,oneshot --duration 5ms --check
+		echo "status $?"' >"$tmp/stdout" 2>"$tmp/stderr"
+	grep 'completed/s over .* CPU cost unknown' "$tmp/stdout"
+	grep -E '^halfsync top: .* completed/s, instructions clock' "$tmp/stdout"
+	grep 'CPU per event is unknown' "$tmp/stderr"
+	# Only the latency of stream can be judged.
+	grep -x '1 of 1 targets met' "$tmp/stdout"
+	grep -x 'status 1' "$tmp/stdout"
+}
+
 contention() {
 	"$vm" --cpus 2 -- sh -c 'insmod halfsync.ko && for try in $(seq 30); do
 		halfsync load $1 | grep "^diagnosis: queue contention" && exit; done; exit 1' \
@@ -338,6 +351,7 @@ check "a guest takes measurements on the instruction clock" measure_all
 for name in source-overrun queue-too-deep handoff-cost copy-cost context-switch-storm; do
 	check "diagnosis: $name" diagnosed $name
 done
+check "a CPU cost that the kernel cannot give is called unknown" unknown_cost
 check "diagnosis: queue-contention" contention
 check "a healthy run has no diagnosis" healthy
 check "the JSON of load is labelled and consistent" load_json
