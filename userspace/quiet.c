@@ -23,7 +23,7 @@ void wait_for_quiet(void)
 	} while (busy > QUIET_CPUS && now.now_ns < give_up_ns && !latch_is_open(&interrupted));
 	close(fd);
 	if (!now.busy_ns)
-		complain("this kernel does not measure idle time exactly, so CPU per event is unknown");
+		complain("CPU per event is unknown: this kernel has no exact idle time");
 	if (busy > QUIET_CPUS && now.now_ns >= give_up_ns)
 		complain("other work keeps %.2f CPUs busy, and will count as CPU per event", busy);
 }
