@@ -43,11 +43,6 @@ static inline u64 given_or(u64 setting, u64 otherwise)
 	return given(setting) ? setting : otherwise;
 }
 
-static inline void set_default(u64 *setting, u64 value)
-{
-	*setting = given_or(*setting, value);
-}
-
 struct load load_defaults(void);
 /* Parses the options of a load, and the command's @own. */
 void load_parse(struct load *load, const struct command *command, char **arguments,

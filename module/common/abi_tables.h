@@ -114,16 +114,19 @@ static inline __u64 *abi_at(const void *structure, const struct abi_field *field
 	return (__u64 *)((char *)structure + field->offset);
 }
 
+static inline void set_default(__u64 *setting, __u64 value)
+{
+	if (*setting == HALFSYNC_DEFAULT)
+		*setting = value;
+}
+
 /* Fills in the spacing of events. Each of arrival and burst implies the other. */
 static inline void abi_default_arrivals(struct halfsync_config *c)
 {
-	if (c->arrival == HALFSYNC_DEFAULT)
-		c->arrival = c->burst != HALFSYNC_DEFAULT && c->burst > 1 ? HALFSYNC_BURST :
-									    HALFSYNC_PERIODIC;
-	if (c->burst == HALFSYNC_DEFAULT)
-		c->burst = c->arrival == HALFSYNC_BURST ? 64 : 1;
-	if (c->seed == HALFSYNC_DEFAULT)
-		c->seed = 1;
+	set_default(&c->arrival, c->burst != HALFSYNC_DEFAULT && c->burst > 1 ?
+				 HALFSYNC_BURST : HALFSYNC_PERIODIC);
+	set_default(&c->burst, c->arrival == HALFSYNC_BURST ? 64 : 1);
+	set_default(&c->seed, 1);
 }
 
 /* The tenant of the generator's nth event: tenant 0 @hog times, then the rest once. */

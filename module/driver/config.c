@@ -45,16 +45,10 @@ static __printf(2, 3) void refuse(struct resolver *r, const char *format, ...)
 	va_end(args);
 }
 
-static void by_default(__u64 *setting, u64 value)
-{
-	if (*setting == HALFSYNC_DEFAULT)
-		*setting = value;
-}
-
 /* For a setting that only our own queue can change. */
 static void queue_default(struct resolver *r, __u64 *setting, const char *name, u64 value)
 {
-	by_default(setting, value);
+	set_default(setting, value);
 	if (*setting != value && !(r->ops->flags & MECH_FULL))
 		refuse(r, "mechanism %s cannot honour %s; only halfsync can",
 		       mechanism_names[r->config->mechanism], name);
@@ -67,17 +61,17 @@ static void resolve_source(struct resolver *r)
 	struct halfsync_config *c = r->config;
 	u64 per_shard, events;
 
-	by_default(&c->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
-	by_default(&c->rate, 0);
+	set_default(&c->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
+	set_default(&c->rate, 0);
 	abi_default_arrivals(c);
-	by_default(&c->count, 0);
-	by_default(&c->duration_ns, 0);
-	by_default(&c->payload, 0);
-	by_default(&c->keys, 0);
-	by_default(&c->first_seq, 0);
-	by_default(&c->max_write, HALFSYNC_MAX_PAYLOAD);
-	by_default(&c->warmup_ns, 0);
-	by_default(&c->ring_entries, 1024);
+	set_default(&c->count, 0);
+	set_default(&c->duration_ns, 0);
+	set_default(&c->payload, 0);
+	set_default(&c->keys, 0);
+	set_default(&c->first_seq, 0);
+	set_default(&c->max_write, HALFSYNC_MAX_PAYLOAD);
+	set_default(&c->warmup_ns, 0);
+	set_default(&c->ring_entries, 1024);
 	QUEUE_DEFAULT(r, tenants, 1);
 	QUEUE_DEFAULT(r, hog, 1);
 	QUEUE_DEFAULT(r, urgent_every, 0);
@@ -85,8 +79,8 @@ static void resolve_source(struct resolver *r)
 	/* A short run still gets a thousand samples. */
 	per_shard = c->rate / c->shards;
 	events = min_not_zero(c->count, mul_u64_u64_div_u64(c->duration_ns, c->rate, NSEC_PER_SEC));
-	by_default(&c->time_every, per_shard <= 2 * TIMED_PER_SECOND ? 1 :
-		   clamp_val(min(per_shard / TIMED_PER_SECOND, (events ?: U64_MAX) / 1000), 1, 1000));
+	set_default(&c->time_every, per_shard <= 2 * TIMED_PER_SECOND ? 1 :
+		    clamp_val(min(per_shard / TIMED_PER_SECOND, (events ?: U64_MAX) / 1000), 1, 1000));
 
 	if (c->burst > 1 && c->arrival != HALFSYNC_BURST)
 		refuse(r, "burst needs arrival burst, not %s", arrival_names[c->arrival]);
@@ -103,9 +97,9 @@ static void resolve_handler(struct resolver *r)
 	struct halfsync_config *c = r->config;
 	const char *name = mechanism_names[c->mechanism];
 
-	by_default(&c->work_ns, 0);
-	by_default(&c->sleep_ns, 0);
-	by_default(&c->sleep_every, 1);
+	set_default(&c->work_ns, 0);
+	set_default(&c->sleep_ns, 0);
+	set_default(&c->sleep_every, 1);
 	QUEUE_DEFAULT(r, stages, 1);
 	QUEUE_DEFAULT(r, work_stage, 0);
 	QUEUE_DEFAULT(r, children, 0);
@@ -131,10 +125,10 @@ static void resolve_workers(struct resolver *r)
 	struct halfsync_config *c = r->config;
 	u64 most = r->ops->workers ?: 1;
 
-	by_default(&c->max_workers, c->min_workers == HALFSYNC_DEFAULT ?
-				    most : max(most, c->min_workers));
-	by_default(&c->min_workers, r->ops->flags & MECH_FULL ?
-		   min_t(u64, HALFSYNC_QUEUE_DEFAULTS.min_workers, c->max_workers) : c->max_workers);
+	set_default(&c->max_workers, c->min_workers == HALFSYNC_DEFAULT ?
+				     most : max(most, c->min_workers));
+	set_default(&c->min_workers, r->ops->flags & MECH_FULL ?
+		    min_t(u64, HALFSYNC_QUEUE_DEFAULTS.min_workers, c->max_workers) : c->max_workers);
 	QUEUE_DEFAULT(r, sched, HALFSYNC_SCHED_ADAPTIVE);
 	QUEUE_DEFAULT(r, priority, HALFSYNC_QUEUE_DEFAULTS.priority);
 	QUEUE_DEFAULT(r, poll_ns, 0);
@@ -168,7 +162,7 @@ static void resolve_policy(struct resolver *r)
 	bool drops = r->ops->flags & MECH_DROPS;
 
 	/* A stock queue has no watermark to hold a generator back with. */
-	by_default(&c->policy, drops && c->rate ? HALFSYNC_REJECT : HALFSYNC_BACKPRESSURE);
+	set_default(&c->policy, drops && c->rate ? HALFSYNC_REJECT : HALFSYNC_BACKPRESSURE);
 	if (r->ops->flags & MECH_FULL) {
 		if (c->policy == HALFSYNC_DROP_OLDEST && c->child_mode == HALFSYNC_CHILD_BLOCK)
 			refuse(r, "policy drop-oldest would evict the children of child_mode block");
@@ -188,7 +182,7 @@ static void resolve_queue(struct resolver *r)
 	QUEUE_DEFAULT(r, latency_budget_ns, 0);
 	if (c->latency_budget_ns)
 		apply_latency_budget(r);
-	by_default(&c->depth, defaults.depth);
+	set_default(&c->depth, defaults.depth);
 	QUEUE_DEFAULT(r, high_watermark, HALFSYNC_HIGH_WATERMARK(c->depth));
 	QUEUE_DEFAULT(r, low_watermark, HALFSYNC_LOW_WATERMARK(c->high_watermark));
 	QUEUE_DEFAULT(r, sample_every, defaults.sample_every);
@@ -255,7 +249,7 @@ int config_resolve(struct halfsync_create *request, struct cpumask *cpus)
 	if (*r.why)
 		return -EINVAL;
 
-	by_default(&r.config->mechanism, HALFSYNC_MECH_HALFSYNC);
+	set_default(&r.config->mechanism, HALFSYNC_MECH_HALFSYNC);
 	r.ops = mech_ops_of(r.config->mechanism);
 	resolve_source(&r);
 	resolve_handler(&r);
