@@ -164,7 +164,6 @@ healthy() {
 	done
 }
 
-# It needs two CPUs to run at once, which a busy host allows only now and then.
 unknown_cost() {
 	"$vm" --icount --append nohz=off -- sh -c 'insmod halfsync.ko
 		halfsync load --count 10; halfsync top --interval 100ms
@@ -178,6 +177,7 @@ unknown_cost() {
 	grep -x 'status 1' "$tmp/stdout"
 }
 
+# It needs two CPUs to run at once, which a busy host allows only now and then.
 contention() {
 	"$vm" --cpus 2 -- sh -c 'insmod halfsync.ko && for try in $(seq 30); do
 		halfsync load $1 | grep "^diagnosis: queue contention" && exit; done; exit 1' \
