@@ -4,9 +4,9 @@
 O ?= ../build/host
 CFLAGS ?= -O2 -g
 
-tool_flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I../module -I../module/include
+tool_flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. -I../module -I../module/include
 tool_libs := -ljson-c -lz -lncurses -ltinfo -lpthread -lm
-objects := $(patsubst %.c,$(O)/tool/%.o,$(wildcard *.c))
+objects := $(patsubst %.c,$(O)/tool/%.o,$(wildcard *.c */*.c))
 
 $(O)/halfsync: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)

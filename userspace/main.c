@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
-#include "machine.h"
+#include "commands/commands.h"
+#include "system/machine.h"
 
 #define VERSION	"1.0.0"
 

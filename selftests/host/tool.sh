@@ -20,9 +20,10 @@ export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 unit_test() {
 	local objects
 
-	mapfile -t objects < <(find "$tmp/build" -name '*.o' ! -name main.o ! -name 'cmd_*')
+	mapfile -t objects < <(find "$tmp/build" -name '*.o' ! -name main.o ! -path '*/commands/*')
 	"${CC:-cc}" "${sanitize[@]}" -Wall -Wextra -Werror -D_GNU_SOURCE -I"$top/module" \
-		-I"$top/module/include" -o "$tmp/unit" "$top/$1" "${objects[@]}" -ljson-c -lz -lm
+		-I"$top/module/include" -I"$top/userspace" -o "$tmp/unit" "$top/$1" \
+		"${objects[@]}" -ljson-c -lz -lm
 	SEED=${SEED:-$HALFSYNC_SEED} "$tmp/unit"
 }
 

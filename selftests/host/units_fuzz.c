@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tool's value parsers: exact cases, then FUZZ_ROUNDS random ones from SEED. */
-#include "../../userspace/units.h"
+#include "cli/units.h"
 
 #define UNTOUCHED	0x5a5a5a5a5a5a5a5aULL
 

@@ -5,7 +5,7 @@
  */
 #include <zlib.h>
 
-#include "../../userspace/run.h"
+#include "load/run.h"
 
 #define EVENTS	64
 #define KEYS	4

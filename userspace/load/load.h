@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The description of a load, and the options that fill it in. */
+#ifndef LOAD_H
+#define LOAD_H
+
+#include "cli/options.h"
+
+enum source { SOURCE_TIMER, SOURCE_WRITE, SOURCE_BATCH, SOURCE_RING };
+
+extern const char *const source_names[];
+
+/**
+ * struct load - what to run. A number that nobody chose is HALFSYNC_DEFAULT.
+ * @config: the pipeline and the traffic; first, for &option.max
+ * @cpus: bitmap of the workers' CPUs
+ * @source: &enum source
+ * @threads: writers
+ * @batch: events in one submission at most
+ * @retry: offer a refused event again
+ * @verify: check every record
+ * @read_each: fetch every record with a read() of its own
+ * @lockstep: the writer does that itself, before it writes again
+ */
+struct load {
+	struct halfsync_config config;
+	u64 cpus[CPU_WORDS];
+	u64 source;
+	u64 threads;
+	u64 batch;
+	bool retry;
+	bool verify;
+	bool read_each;
+	bool lockstep;
+};
+
+static inline bool given(u64 setting)
+{
+	return setting != HALFSYNC_DEFAULT;
+}
+
+static inline u64 given_or(u64 setting, u64 otherwise)
+{
+	return given(setting) ? setting : otherwise;
+}
+
+struct load load_defaults(void);
+/* Parses the options of a load, and the command's @own. */
+void load_parse(struct load *load, const struct command *command, char **arguments,
+		struct option_group own);
+/* The load that some options describe, such as "--rate 2k --sleep 1ms". */
+struct load load_from(const char *options);
+/* For one run of many: unless its length was chosen, it lasts @duration_ns after warm-up. */
+void load_must_end(struct load *load, u64 duration_ns);
+/* Fills in the tool's own defaults, and exits on options that contradict each other. */
+void load_settle(struct load *load);
+/* How long a settled load lasts if nothing holds it up, or 0 if that is not known. */
+u64 load_length_ns(const struct load *load);
+
+#endif /* LOAD_H */

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+
+#include "diagnose.h"
+#include "system/machine.h"
+
+/* Ratios from fewer completions than this are noise. */
+#define ENOUGH_EVENTS	100
+
+static __printf(2, 3) bool because(struct diagnosis *d, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(d->evidence, sizeof(d->evidence), format, arguments);
+	va_end(arguments);
+	return true;
+}
+
+/* CPU time that one event is meant to burn. */
+static u64 work_of(const struct halfsync_config *c)
+{
+	return c->work_ns * (c->work_stage ? 1 : c->stages);
+}
+
+/* Sleeping, spinning and children all cost CPU that is neither work nor hand-off. */
+static bool cost_is_plain(const struct result *r)
+{
+	const struct halfsync_config *c = &r->load.config;
+
+	return r->stats.counters.completed >= ENOUGH_EVENTS && !c->sleep_ns && !c->poll_ns &&
+	       !c->children;
+}
+
+static bool source_overrun(const struct result *r, struct diagnosis *d)
+{
+	const struct halfsync_counters *n = &r->stats.counters;
+
+	return n->overrun &&
+	       because(d, "%llu of %llu events (%.3g%%) found the device FIFO full; %s/s completed.",
+		       n->overrun, n->offered, quotient(100.0 * n->overrun, n->offered),
+		       show_count(r->completed_per_s).s);
+}
+
+static bool queue_too_deep(const struct result *r, struct diagnosis *d)
+{
+	const struct halfsync_config *c = &r->load.config;
+	u64 wait_ns = result_latency(r, HALFSYNC_SPAN_QUEUE, P50);
+	u64 service_ns = result_latency(r, HALFSYNC_SPAN_SERVICE, P50);
+
+	return !c->latency_budget_ns && !c->deadline_ns &&
+	       2 * r->stats.counters.queued_max >= c->depth &&
+	       wait_ns > larger(10 * ABI_MS, 20 * service_ns) &&
+	       because(d, "The median event was queued for %s and served in %s; the queue reached %llu of %llu.",
+		       show_time(wait_ns).s, show_time(service_ns).s,
+		       r->stats.counters.queued_max, c->depth);
+}
+
+static bool contention(const struct result *r, struct diagnosis *d)
+{
+	const struct halfsync_counters *n = &r->stats.counters;
+
+	return n->contended >= ENOUGH_EVENTS && n->contended > n->offered / 50 &&
+	       because(d, "A shard's lock was found taken %llu times in %llu events.",
+		       n->contended, n->offered);
+}
+
+/* Other programs inflate the CPU figure, so the latency has to agree. */
+static bool handoff_cost(const struct result *r, struct diagnosis *d)
+{
+	u64 work_ns = work_of(&r->load.config);
+	u64 handler_ns = larger(work_ns, result_latency(r, HALFSYNC_SPAN_SERVICE, P50));
+
+	return cost_is_plain(r) && work_ns && r->cpu_ns_per_event > 2 * handler_ns &&
+	       result_latency(r, HALFSYNC_SPAN_START, P50) > handler_ns &&
+	       because(d, "Each event costs %s of CPU, and only %s of that is in its handler.",
+		       show_time(r->cpu_ns_per_event).s, show_time(handler_ns).s);
+}
+
+static bool copy_cost(const struct result *r, struct diagnosis *d)
+{
+	const struct halfsync_config *c = &r->load.config;
+	double bytes_ns = (double)result_latency(r, HALFSYNC_SPAN_SERVICE, P50) - work_of(c);
+
+	return cost_is_plain(r) && c->payload >= 1024 && c->stages == 1 && r->cpu_ns_per_event &&
+	       bytes_ns > r->cpu_ns_per_event / 4 &&
+	       because(d, "One pass over the %llu-byte payload takes %s, of %s of CPU per event.",
+		       c->payload, show_time(bytes_ns).s, show_time(r->cpu_ns_per_event).s);
+}
+
+static bool switch_storm(const struct result *r, struct diagnosis *d)
+{
+	double per_event = quotient(r->context_switches, r->stats.counters.completed);
+	double per_s = quotient(r->context_switches * 1e9, r->elapsed_ns);
+
+	return cost_is_plain(r) && per_event >= 1 &&
+	       per_s > 60e3 * smaller(machine_cpus(), r->load.config.shards) &&
+	       because(d, "%s context switches a second, %.1f for each event.",
+		       show_count(per_s).s, per_event);
+}
+
+static const struct {
+	bool (*applies)(const struct result *r, struct diagnosis *d);
+	struct diagnosis diagnosis;
+} checks[MAX_DIAGNOSES] = {
+	{ source_overrun, {
+		.name = "source-overrun", .title = "source overrun",
+		.advice = "a lower --rate, more --workers or --shards, a larger --depth for bursts, or a --policy that chooses what to lose",
+	} },
+	{ queue_too_deep, {
+		.name = "queue-too-deep", .title = "queue too deep for the latency",
+		.advice = "--latency-budget or a smaller --depth: a queue that stays full adds delay and no throughput",
+	} },
+	{ contention, {
+		.name = "queue-contention", .title = "queue contention",
+		.advice = "more --shards, fewer --threads, or --source batch to take the lock less often",
+	} },
+	{ handoff_cost, {
+		.name = "handoff-cost", .title = "hand-off costs more than the work",
+		.advice = "--mechanism inline or softirq, since work this short needs no thread, or --burst to share a wake-up",
+	} },
+	{ copy_cost, {
+		.name = "copy-cost", .title = "copy cost",
+		.advice = "a smaller --payload: queue a reference to the data, and touch it once",
+	} },
+	{ switch_storm, {
+		.name = "context-switch-storm", .title = "context-switch storm",
+		.advice = "--mechanism halfsync with --moderation on, or --source batch, so that one wake-up serves many events",
+	} },
+};
+
+unsigned int diagnose(const struct result *result, struct diagnosis found[MAX_DIAGNOSES])
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(checks); i++) {
+		found[count] = checks[i].diagnosis;
+		count += checks[i].applies(result, &found[count]);
+	}
+	return count;
+}

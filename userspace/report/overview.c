@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "overview.h"
+#include "report.h"
+#include "system/machine.h"
+
+struct reading {
+	struct halfsync_stats stats;
+	struct halfsync_histogram start;
+};
+
+struct snapshot {
+	struct halfsync_stats total;
+	unsigned int count;
+	struct reading pipelines[HALFSYNC_MAX_PIPELINES + 1];
+};
+
+struct snapshot *snapshot_take(int fd)
+{
+	static struct halfsync_histogram spans[HALFSYNC_SPANS];
+	struct snapshot *s = zalloc(1, sizeof(*s));
+	struct halfsync_stats stats;
+
+	device_stats(fd, HALFSYNC_ID_TOTAL, &s->total);
+	for_each_pipeline(fd, &stats)
+		if (s->count < COUNT_OF(s->pipelines) && device_latency(fd, stats.id, spans))
+			s->pipelines[s->count++] = (struct reading){
+				stats, spans[HALFSYNC_SPAN_START]
+			};
+	return s;
+}
+
+/* Live counters are approximate, and can step back a little. */
+static struct text per_second(u64 before, u64 now, u64 interval_ns)
+{
+	return show_count((u64)(quotient(excess(now, before) * 1e9, interval_ns) + 0.5));
+}
+
+static void write_rates(FILE *page, const struct halfsync_counters *a,
+			const struct halfsync_counters *b, u64 ns)
+{
+	fprintf(page, "  per second: offered %-6s completed %-6s lost %-6s irqs %-6s wakeups %s\n",
+		per_second(a->offered, b->offered, ns).s,
+		per_second(a->completed, b->completed, ns).s,
+		per_second(counters_lost(a), counters_lost(b), ns).s,
+		per_second(a->interrupts, b->interrupts, ns).s,
+		per_second(a->wakeups, b->wakeups, ns).s);
+	fprintf(page, "  lost in all: overrun %-5s rejected %-5s evicted %-5s expired %s\n",
+		show_count(b->overrun).s, show_count(b->rejected).s, show_count(b->evicted).s,
+		show_count(b->expired).s);
+}
+
+static void write_latency(FILE *page, const struct halfsync_histogram *before,
+			  const struct halfsync_histogram *now)
+{
+	struct halfsync_histogram recent = { };
+
+	for (unsigned int bin = 0; bin < HALFSYNC_BINS; bin++) {
+		recent.bins[bin] = excess(now->bins[bin], before->bins[bin]);
+		if (!recent.bins[bin])
+			continue;
+		if (!recent.count)
+			recent.min_ns = histogram_bin_start(bin);
+		recent.max_ns = smaller(histogram_bin_start(bin + 1), now->max_ns);
+		recent.count += recent.bins[bin];
+	}
+	fprintf(page, "  start latency: p50 %-7s p99 %-7s max %-7s worst ever %s\n",
+		show_known_time(latency_at(&recent, P50)).s,
+		show_known_time(latency_at(&recent, P99)).s, show_known_time(recent.max_ns).s,
+		show_known_time(now->max_ns).s);
+}
+
+static void write_shard(FILE *page, int columns, u32 index, const struct halfsync_stats *s)
+{
+	const char *line = s->state & HALFSYNC_STATE_THROTTLED ? "throttled" :
+			   s->state & HALFSYNC_STATE_MASKED ? "masked" : "open";
+	int used = fprintf(page, "  %5u %3u %4u %-9s %7llu %5u %6llu [", index, s->cpu, s->irq, line,
+			   s->counters.workers, s->fifo, s->counters.queued);
+	u64 width = excess(columns, used + 2), room = s->config.depth * s->config.stages;
+
+	for (u64 i = 0; i < width; i++)
+		fputc(i * room < s->counters.queued * width ? '#' : '.', page);
+	fputs("]\n", page);
+}
+
+static void write_pipeline(FILE *page, int columns, int fd, const struct snapshot *before,
+			   const struct reading *now)
+{
+	static const struct reading nothing;
+	const struct halfsync_stats *stats = &now->stats;
+	const struct reading *then = &nothing;
+	struct halfsync_stats shard;
+
+	for (unsigned int i = 0; i < before->count; i++)
+		if (before->pipelines[i].stats.id == stats->id)
+			then = &before->pipelines[i];
+	fprintf(page, "\n%s: ", stats->name);
+	report_pipeline(page, &stats->config);
+	write_rates(page, &then->stats.counters, &stats->counters,
+		    stats->now_ns - larger(then->stats.now_ns, stats->started_ns));
+	write_latency(page, &then->start, &now->start);
+	fputs("  shard cpu  irq line      workers  fifo queued\n", page);
+	for (u32 i = 0; i < stats->config.shards && device_shard(fd, stats, i, &shard); i++)
+		write_shard(page, columns, i, &shard);
+}
+
+void overview_write(FILE *page, int columns, int fd, const struct snapshot *before,
+		    const struct snapshot *now)
+{
+	u64 interval_ns = now->total.now_ns - before->total.now_ns;
+
+	fprintf(page, "halfsync top: %u pipeline%s, %s completed/s, ", now->count, plural(now->count),
+		per_second(before->total.counters.completed, now->total.counters.completed,
+			   interval_ns).s);
+	if (now->total.busy_ns)
+		fprintf(page, "%.2f CPUs busy, ",
+			quotient(excess(now->total.busy_ns, before->total.busy_ns), interval_ns));
+	fprintf(page, "%s clock\n", clock_names[machine_clock()]);
+	for (unsigned int i = 0; i < now->count; i++)
+		write_pipeline(page, columns, fd, before, &now->pipelines[i]);
+}
