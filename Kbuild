@@ -26,7 +26,7 @@ compat-flags := $(call have,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) \
 subdir-ccflags-y += $(compat-flags)
 
 # scripts/build sets these two.
-obj-$(HALFSYNC_EXTRAS:y=m) += module/samples/ selftests/kernel/
+obj-$(HALFSYNC_EXTRAS:y=m) += module/samples/ selftests/kunit/ selftests/modules/
 ifneq ($(HALFSYNC_COVERAGE),)
 GCOV_PROFILE := y
 endif

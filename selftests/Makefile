@@ -13,16 +13,16 @@ endif
 
 out := $(O)/selftests
 CFLAGS ?= -O2 -g
-flags := -std=gnu11 -Wall -Wextra -Werror -I../module -I../module/include
+flags := -std=gnu11 -Wall -Wextra -Werror -I. -I../module -I../module/include
 hosted := -D_GNU_SOURCE -pthread -isystem $(KSELFTEST)
 
-programs := $(basename $(wildcard *.c))
+programs := $(basename $(notdir $(wildcard device/*.c)))
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 programs := $(filter-out compat32,$(programs))
 endif
-scripts := $(filter-out lib.sh,$(wildcard *.sh))
+scripts := $(wildcard device/*.sh tool/*.sh)
 support := $(patsubst %.c,$(out)/%.o,$(wildcard support/*.c))
-headers := $(wildcard support/*.h) ../module/include/uapi/halfsync.h ../module/common/abi_tables.h
+headers := $(wildcard support/*.h) ../module/include/uapi/halfsync.h $(wildcard ../module/common/*.h)
 
 all: $(addprefix $(out)/,$(programs))
 
@@ -30,11 +30,11 @@ $(out)/%.o: %.c $(headers) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(flags) $(hosted) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(out)/%: $(out)/%.o $(support)
+$(out)/%: $(out)/device/%.o $(support)
 	$(CC) -pthread $(LDFLAGS) -o $@ $^ -luring -lz
 
 # Without a C library, since the 32-bit one conflicts with the cross compiler.
-$(out)/compat32: compat32.c $(headers) Makefile
+$(out)/compat32: device/compat32.c $(headers) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(flags) -O2 -m32 -ffreestanding -nostdlib -static -fno-pie -fno-stack-protector \
 		-isystem /usr/include/x86_64-linux-gnu -e start -o $@ $<
@@ -44,9 +44,10 @@ install: all
 	install -C $(KSELFTEST)/run_kselftest.sh $(INSTALL_PATH)
 	install -C $(addprefix $(KSELFTEST)/kselftest/,runner.sh prefix.pl) $(INSTALL_PATH)/kselftest
 	install -C $(addprefix $(out)/,$(programs)) $(scripts) $(INSTALL_PATH)/halfsync
-	install -C -m 644 lib.sh settings $(INSTALL_PATH)/halfsync
-	install -C -m 644 support/tap.sh $(INSTALL_PATH)/halfsync/support
-	printf 'halfsync:%s\n' $(sort $(programs) $(scripts)) >$(INSTALL_PATH)/kselftest-list.txt
+	install -C -m 644 settings $(INSTALL_PATH)/halfsync
+	install -C -m 644 support/*.sh $(INSTALL_PATH)/halfsync/support
+	printf 'halfsync:%s\n' $(sort $(programs) $(notdir $(scripts))) \
+		>$(INSTALL_PATH)/kselftest-list.txt
 
 clean:
 	rm -rf $(out)

@@ -11,9 +11,9 @@ top=$(readlink -f "$(dirname "$0")/../..")
 # A copy of scripts/test in $tmp/scripts. Its guests print their command lines,
 # and pass on every kernel but bad/build.
 mock_runner() {
-	mkdir -p "$tmp"/{scripts,selftests,products/kselftest}
+	mkdir -p "$tmp"/{scripts,selftests/{device,tool},products/kselftest}
 	cp "$top"/scripts/{test,lib.sh,tally.awk} "$tmp/scripts"
-	touch "$tmp"/selftests/{calls.c,load.sh}
+	touch "$tmp"/selftests/{device/calls.c,tool/load.sh}
 	echo x86_64 >"$tmp/products/arch"
 	echo halfsync:calls >"$tmp/products/kselftest/kselftest-list.txt"
 	printf '#!/bin/sh\necho "${0%%/*}/../products"\n' >"$tmp/scripts/build"

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The exported API: the sample driver on QEMU's edu device, and the KUnit suites.
 # shellcheck shell=dash disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 edu() {
 	field /sys/bus/pci/drivers/halfsync_edu/*/counters "$1"

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Costs with the defaults. Needs scripts/vm --icount and a kernel without sanitizers.
 # shellcheck shell=dash disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 # sustains OPTION...: nothing is lost, and no backlog builds up.
 sustains() {

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # Access to the module and the tool, for tests that run in a guest.
 #
-#   . "$(dirname "$0")/lib.sh"
+#   . "$(dirname "$0")/support/lib.sh"
 #   completes() {
 #           module_load
 #           load --rate 1k --count 10

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Whole loads through the tool, under every mechanism.
 # shellcheck shell=dash disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 # completes COUNT OPTION...
 completes() {

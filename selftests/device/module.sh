@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The default pipeline from a shell: parameters, interrupts, debugfs and tracepoints.
 # shellcheck shell=dash disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 tracing=/sys/kernel/tracing
 

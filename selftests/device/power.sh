@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # CPU hotplug, the freezer and suspend, all under load. Needs two CPUs.
 # shellcheck shell=dash disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 last=$(($(nproc) - 1))
 online=/sys/devices/system/cpu/cpu$last/online

@@ -3,8 +3,8 @@
 # shellcheck shell=dash
 # Each subcommand of the tool against the real module. Nothing here depends on speed.
 # shellcheck disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 # prints STATUS ARGUMENT...: runs the tool, and keeps what it wrote for "shows".
 prints() {

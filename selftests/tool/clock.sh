@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Promises about latency. Needs scripts/vm --icount, where time is exact.
 # shellcheck shell=dash disable=SC2317 # check calls the functions
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/support/lib.sh
+. "$(dirname "$0")/support/lib.sh"
 
 # Four workers that sleep 4 ms serve 1,000 events/s.
 budget_holds() {
