@@ -5,7 +5,7 @@ O ?= ../build/host
 CFLAGS ?= -O2 -g
 
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. -I../module -I../module/include
-tool_libs := -ljson-c -lz -lncurses -ltinfo -lpthread -lm
+tool_libs := -lcsv -ljson-c -lz -lncurses -ltinfo -lpthread -lm
 objects := $(patsubst %.c,$(O)/tool/%.o,$(wildcard *.c */*.c))
 
 $(O)/halfsync: $(objects)

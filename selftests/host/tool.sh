@@ -23,7 +23,7 @@ unit_test() {
 	mapfile -t objects < <(find "$tmp/build" -name '*.o' ! -name main.o ! -path '*/commands/*')
 	"${CC:-cc}" "${sanitize[@]}" -Wall -Wextra -Werror -D_GNU_SOURCE -I"$top/module" \
 		-I"$top/module/include" -I"$top/userspace" -o "$tmp/unit" "$top/$1" \
-		"${objects[@]}" -ljson-c -lz -lm
+		"${objects[@]}" -lcsv -ljson-c -lz -lm
 	SEED=${SEED:-$HALFSYNC_SEED} "$tmp/unit"
 }
 
