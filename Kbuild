@@ -10,7 +10,8 @@ halfsync-y := $(addprefix module/, \
 	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
 	mechanisms/children.o mechanisms/direct.o mechanisms/fifo.o \
 	mechanisms/leader_followers.o mechanisms/per_event.o \
-	driver/chardev.o driver/config.o driver/debugfs.o driver/handler.o \
+	driver/chardev.o driver/config.o driver/config_load.o \
+	driver/debugfs.o driver/handler.o \
 	driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
 

@@ -4,15 +4,11 @@
  * halfsync_create() checks how the queue's own settings relate to each other.
  */
 #include <halfsync.h>
-#include <linux/log2.h>
 #include <linux/string.h>
 
 #include "common/abi_tables.h"
 #include "pipeline.h"
-
-#define MAX_ATOMIC_WORK_NS	(100 * NSEC_PER_USEC)
-/* Above twice this many events a second, a shard times about this many. */
-#define TIMED_PER_SECOND	10000
+#include "resolver.h"
 
 /* Writes what @field accepts, under the name and in the unit that its user knows. */
 void config_explain(const struct abi_field *field, const char *name, u64 unit, char *why)
@@ -29,13 +25,8 @@ void config_explain(const struct abi_field *field, const char *name, u64 unit, c
 				    !i ? "" : field->words[i + 1] ? "," : " or", field->words[i]);
 }
 
-struct resolver {
-	struct halfsync_config *config;
-	const struct mech_ops *ops;
-	char *why;	/* empty until the first refusal */
-};
-
-static __printf(2, 3) void refuse(struct resolver *r, const char *format, ...)
+/* Only the first reason is kept, so a check need not know whether an earlier one failed. */
+void config_refuse(struct resolver *r, const char *format, ...)
 {
 	va_list args;
 
@@ -46,78 +37,27 @@ static __printf(2, 3) void refuse(struct resolver *r, const char *format, ...)
 }
 
 /* For a setting that only our own queue can change. */
-static void queue_default(struct resolver *r, __u64 *setting, const char *name, u64 value)
+void config_queue_default(struct resolver *r, __u64 *setting, const char *name, u64 value)
 {
 	set_default(setting, value);
 	if (*setting != value && !(r->ops->flags & MECH_FULL))
-		refuse(r, "mechanism %s cannot honour %s; only halfsync can",
-		       mechanism_names[r->config->mechanism], name);
+		config_refuse(r, "mechanism %s cannot honour %s; only halfsync can",
+			      mechanism_names[r->config->mechanism], name);
 }
 
-#define QUEUE_DEFAULT(r, field, value)	queue_default(r, &(r)->config->field, #field, value)
-
-static void resolve_source(struct resolver *r)
+static void resolve_stages(struct resolver *r)
 {
 	struct halfsync_config *c = r->config;
-	u64 per_shard, events;
 
-	set_default(&c->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
-	set_default(&c->rate, 0);
-	abi_default_arrivals(c);
-	set_default(&c->count, 0);
-	set_default(&c->duration_ns, 0);
-	set_default(&c->payload, 0);
-	set_default(&c->keys, 0);
-	set_default(&c->first_seq, 0);
-	set_default(&c->max_write, HALFSYNC_MAX_PAYLOAD);
-	set_default(&c->warmup_ns, 0);
-	set_default(&c->ring_entries, 1024);
-	QUEUE_DEFAULT(r, tenants, 1);
-	QUEUE_DEFAULT(r, hog, 1);
-	QUEUE_DEFAULT(r, urgent_every, 0);
-
-	/* A short run still gets a thousand samples. */
-	per_shard = c->rate / c->shards;
-	events = min_not_zero(c->count, mul_u64_u64_div_u64(c->duration_ns, c->rate, NSEC_PER_SEC));
-	set_default(&c->time_every, per_shard <= 2 * TIMED_PER_SECOND ? 1 :
-		    clamp_val(min(per_shard / TIMED_PER_SECOND, (events ?: U64_MAX) / 1000), 1, 1000));
-
-	if (c->burst > 1 && c->arrival != HALFSYNC_BURST)
-		refuse(r, "burst needs arrival burst, not %s", arrival_names[c->arrival]);
-	if (c->hog > 1 && c->tenants == 1)
-		refuse(r, "hog needs at least 2 tenants");
-	if (c->keys && !(r->ops->flags & MECH_KEYS))
-		refuse(r, "mechanism %s cannot keep keys in order", mechanism_names[c->mechanism]);
-	if (!is_power_of_2(c->ring_entries))
-		refuse(r, "ring_entries must be a power of two, 1 to %u", HALFSYNC_MAX_DEPTH);
-}
-
-static void resolve_handler(struct resolver *r)
-{
-	struct halfsync_config *c = r->config;
-	const char *name = mechanism_names[c->mechanism];
-
-	set_default(&c->work_ns, 0);
-	set_default(&c->sleep_ns, 0);
-	set_default(&c->sleep_every, 1);
 	QUEUE_DEFAULT(r, stages, 1);
 	QUEUE_DEFAULT(r, work_stage, 0);
 	QUEUE_DEFAULT(r, children, 0);
 	QUEUE_DEFAULT(r, child_mode, HALFSYNC_CHILD_CONTINUE);
 
 	if (c->work_stage > c->stages)
-		refuse(r, "work_stage must be 0 to stages, which is %llu", c->stages);
+		config_refuse(r, "work_stage must be 0 to stages, which is %llu", c->stages);
 	if (c->child_mode != HALFSYNC_CHILD_CONTINUE && !c->children)
-		refuse(r, "child_mode %s needs children", child_mode_names[c->child_mode]);
-	if (!(r->ops->flags & MECH_ATOMIC))
-		return;
-
-	if (c->sleep_ns)
-		refuse(r, "mechanism %s cannot sleep: its handler runs in interrupt context", name);
-	if (c->work_ns > MAX_ATOMIC_WORK_NS)
-		refuse(r, "work_ns must be 0 to %lu with mechanism %s", MAX_ATOMIC_WORK_NS, name);
-	if (c->work_ns * c->rate / min_not_zero(c->keys, c->shards) > NSEC_PER_SEC / 2)
-		refuse(r, "mechanism %s may take half a CPU at most: lower rate or work_ns", name);
+		config_refuse(r, "child_mode %s needs children", child_mode_names[c->child_mode]);
 }
 
 static void resolve_workers(struct resolver *r)
@@ -134,10 +74,10 @@ static void resolve_workers(struct resolver *r)
 	QUEUE_DEFAULT(r, poll_ns, 0);
 
 	if (c->min_workers > c->max_workers)
-		refuse(r, "min_workers must be 1 to max_workers, which is %llu", c->max_workers);
+		config_refuse(r, "min_workers must be 1 to max_workers, which is %llu", c->max_workers);
 	if (c->max_workers > 1 && r->ops->flags & MECH_SERIAL)
-		refuse(r, "mechanism %s runs one event at a time: workers must be 1",
-		       mechanism_names[c->mechanism]);
+		config_refuse(r, "mechanism %s runs one event at a time: workers must be 1",
+			      mechanism_names[c->mechanism]);
 }
 
 static void apply_latency_budget(struct resolver *r)
@@ -150,8 +90,8 @@ static void apply_latency_budget(struct resolver *r)
 	u64 depth = abi_depth_for_budget(c->latency_budget_ns, interval_ns, c->stages);
 
 	if (!depth)
-		refuse(r, "latency_budget_ns is too small: this load needs %llu, even at depth 1",
-		       DIV_ROUND_UP(interval_ns * (c->stages + 1), 4) * 5);
+		config_refuse(r, "latency_budget_ns is too small: this load needs %llu, even at depth 1",
+			      DIV_ROUND_UP(interval_ns * (c->stages + 1), 4) * 5);
 	c->depth = clamp_val(min(c->depth, depth), 1, HALFSYNC_MAX_DEPTH);
 }
 
@@ -165,11 +105,11 @@ static void resolve_policy(struct resolver *r)
 	set_default(&c->policy, drops && c->rate ? HALFSYNC_REJECT : HALFSYNC_BACKPRESSURE);
 	if (r->ops->flags & MECH_FULL) {
 		if (c->policy == HALFSYNC_DROP_OLDEST && c->child_mode == HALFSYNC_CHILD_BLOCK)
-			refuse(r, "policy drop-oldest would evict the children of child_mode block");
+			config_refuse(r, "policy drop-oldest would evict the children of child_mode block");
 	} else if (drops && c->rate && c->policy == HALFSYNC_BACKPRESSURE) {
-		refuse(r, "mechanism %s cannot push back on the generator: use policy reject", name);
+		config_refuse(r, "mechanism %s cannot push back on the generator: use policy reject", name);
 	} else if (c->policy != HALFSYNC_BACKPRESSURE && (!drops || c->policy != HALFSYNC_REJECT)) {
-		refuse(r, "mechanism %s cannot honour policy %s", name, policy_names[c->policy]);
+		config_refuse(r, "mechanism %s cannot honour policy %s", name, policy_names[c->policy]);
 	}
 }
 
@@ -201,11 +141,11 @@ static void resolve_cpus(struct resolver *r, const __u64 *wanted, struct cpumask
 		if (!(wanted[cpu / 64] & BIT_ULL(cpu % 64)))
 			continue;
 		if (!(r->ops->flags & MECH_FULL))
-			refuse(r, "mechanism %s cannot honour cpus; only halfsync can",
-			       mechanism_names[c->mechanism]);
+			config_refuse(r, "mechanism %s cannot honour cpus; only halfsync can",
+				      mechanism_names[c->mechanism]);
 		else if (cpu >= nr_cpu_ids || !cpu_online(cpu))
-			refuse(r, "cpus names CPU %u, but only %*pbl are online", cpu,
-			       cpumask_pr_args(cpu_online_mask));
+			config_refuse(r, "cpus names CPU %u, but only %*pbl are online", cpu,
+				      cpumask_pr_args(cpu_online_mask));
 		else
 			cpumask_set_cpu(cpu, cpus);
 	}
@@ -237,9 +177,9 @@ int config_resolve(struct halfsync_create *request, struct cpumask *cpus)
 	BUILD_BUG_ON((ARRAY_SIZE(config_fields) - 1) * sizeof(u64) != sizeof(*r.config));
 	memset(r.why, 0, WHY_SIZE);
 	if (request->flags & ~(HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS))
-		refuse(&r, "flags has unknown bits");
+		config_refuse(&r, "flags has unknown bits");
 	if (memchr_inv(request->reserved, 0, sizeof(request->reserved)))
-		refuse(&r, "reserved must be zero");
+		config_refuse(&r, "reserved must be zero");
 	for (const struct abi_field *field = config_fields; field->name && !*r.why; field++) {
 		u64 value = *abi_at(r.config, field);
 
@@ -251,8 +191,9 @@ int config_resolve(struct halfsync_create *request, struct cpumask *cpus)
 
 	set_default(&r.config->mechanism, HALFSYNC_MECH_HALFSYNC);
 	r.ops = mech_ops_of(r.config->mechanism);
-	resolve_source(&r);
-	resolve_handler(&r);
+	set_default(&r.config->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
+	config_resolve_load(&r);
+	resolve_stages(&r);
 	resolve_workers(&r);
 	resolve_policy(&r);
 	resolve_queue(&r);
