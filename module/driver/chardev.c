@@ -9,7 +9,11 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
+#include "chardev.h"
+#include "config.h"
 #include "pipeline.h"
+#include "stats.h"
+#include "submit.h"
 
 static_assert(sizeof(struct halfsync_create) == 720);
 static_assert(sizeof(struct halfsync_event) == 32);

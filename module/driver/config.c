@@ -7,8 +7,8 @@
 #include <linux/string.h>
 
 #include "common/abi_tables.h"
-#include "pipeline.h"
-#include "resolver.h"
+#include "config.h"
+#include "mechanisms/mechanism.h"
 
 /* Writes what @field accepts, under the name and in the unit that its user knows. */
 void config_explain(const struct abi_field *field, const char *name, u64 unit, char *why)

@@ -3,8 +3,8 @@
 #include <linux/log2.h>
 
 #include "common/abi_tables.h"
+#include "config.h"
 #include "mechanisms/mechanism.h"
-#include "resolver.h"
 
 #define MAX_ATOMIC_WORK_NS	(100 * NSEC_PER_USEC)
 /* Above twice this many events a second, a shard times about this many. */

@@ -13,6 +13,7 @@
 
 #include "common/abi_tables.h"
 #include "pipeline.h"
+#include "stats.h"
 
 /* Set before the first pipeline is made, and removed after the last. */
 static struct debugfs_dir root;

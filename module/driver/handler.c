@@ -6,6 +6,7 @@
 
 #include "common/abi_tables.h"
 #include "common/trace.h"
+#include "handler.h"
 #include "pipeline.h"
 
 /* Burning stops this often, about every 100 us, to yield and to notice a cancel. */
@@ -59,19 +60,19 @@ static int do_burn(const struct pipeline *p)
 	return -ECANCELED;
 }
 
-static int do_sleep(struct lane *lane)
+static int do_sleep(struct pipeline_shard *shard)
 {
-	ktime_t until = ktime_add_ns(ktime_get(), lane->pipeline->config.sleep_ns);
+	ktime_t until = ktime_add_ns(ktime_get(), shard->pipeline->config.sleep_ns);
 	DEFINE_WAIT(wait);
 	int err;
 
 	/* An interrupt's thread is woken early by the next interrupt. */
 	do {
-		prepare_to_wait(&lane->sleepers, &wait, TASK_KILLABLE | TASK_NOLOAD);
-		err = is_cancelled(lane->pipeline) ? -ECANCELED :
+		prepare_to_wait(&shard->sleepers, &wait, TASK_KILLABLE | TASK_NOLOAD);
+		err = is_cancelled(shard->pipeline) ? -ECANCELED :
 		      schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
 	} while (err == -EINTR);
-	finish_wait(&lane->sleepers, &wait);
+	finish_wait(&shard->sleepers, &wait);
 	return err;
 }
 
@@ -79,48 +80,48 @@ static int do_sleep(struct lane *lane)
  * A stock mechanism's real-time thread never sleeps while it has a backlog, and on
  * PREEMPT_RT that starves the threads that run timers and RCU. Ours demote themselves.
  */
-static void relieve_cpu(struct lane *lane)
+static void relieve_cpu(struct pipeline_shard *shard)
 {
-	if (time_before(jiffies, lane->hog_check))
+	if (time_before(jiffies, shard->hog_check))
 		return;
-	if (current->policy == SCHED_FIFO && current->nvcsw == lane->hog_sleeps)
+	if (current->policy == SCHED_FIFO && current->nvcsw == shard->hog_sleeps)
 		schedule_timeout_idle(2);
-	lane->hog_sleeps = current->nvcsw;
-	lane->hog_check = jiffies + HZ / 2;
+	shard->hog_sleeps = current->nvcsw;
+	shard->hog_check = jiffies + HZ / 2;
 }
 
 static int handler_work(struct sim_event *event)
 {
-	struct lane *lane = event->line->owner;
-	const struct pipeline *p = lane->pipeline;
+	struct pipeline_shard *shard = event->line->owner;
+	const struct pipeline *p = shard->pipeline;
 	int err;
 
-	if (lane->may_hog)
-		relieve_cpu(lane);
+	if (shard->may_hog)
+		relieve_cpu(shard);
 	err = p->work_loops ? do_burn(p) : 0;
 	if (!err && p->config.sleep_ns && event->seq % p->config.sleep_every == 0)
-		err = do_sleep(lane);
+		err = do_sleep(shard);
 	return err;
 }
 
 /* Multiples of the golden ratio fall evenly, so no burst or other cycle is favoured. */
-static bool is_timed(const struct lane *lane, const struct sim_event *event)
+static bool is_timed(const struct pipeline_shard *shard, const struct sim_event *event)
 {
-	return (u32)event->seq * GOLDEN_RATIO_32 <= READ_ONCE(lane->timed_below);
+	return (u32)event->seq * GOLDEN_RATIO_32 <= READ_ONCE(shard->timed_below);
 }
 
 void handler_set_timing(struct pipeline *p, bool every_event)
 {
-	for_each_lane(lane, p)
-		WRITE_ONCE(lane->timed_below, U32_MAX / (every_event ? 1 : p->config.time_every));
+	for_each_shard(shard, p)
+		WRITE_ONCE(shard->timed_below, U32_MAX / (every_event ? 1 : p->config.time_every));
 }
 
 static void handler_begin(struct sim_event *event)
 {
-	struct lane *lane = event->line->owner;
+	struct pipeline_shard *shard = event->line->owner;
 
-	event->start_ns = is_timed(lane, event) ? ktime_get_ns() : 0;
-	trace_halfsync_start(lane->pipeline->name, event->line->index, event->seq);
+	event->start_ns = is_timed(shard, event) ? ktime_get_ns() : 0;
+	trace_halfsync_start(shard->pipeline->name, event->line->index, event->seq);
 	event->crc = event->length ? ~crc32_le(~0U, sim_payload(event), event->length) : 0;
 }
 
@@ -137,55 +138,55 @@ static __always_inline void observe(struct halfsync_histogram *h, u64 ns)
 	WRITE_ONCE(*bin, *bin + 1);
 }
 
-static void observe_spans(struct lane *lane, const struct sim_event *event, u64 done_ns)
+static void observe_spans(struct pipeline_shard *shard, const struct sim_event *event, u64 done_ns)
 {
-	const struct pipeline *p = lane->pipeline;
+	const struct pipeline *p = shard->pipeline;
 	unsigned long flags;
 
 	if (p->config.warmup_ns && event->due_ns < READ_ONCE(p->started_ns) + p->config.warmup_ns)
 		return;
 
-	raw_spin_lock_irqsave(&lane->latency_lock, flags);
-	observe(&lane->latency[HALFSYNC_SPAN_IRQ], event->irq_ns - event->due_ns);
-	observe(&lane->latency[HALFSYNC_SPAN_QUEUE], event->start_ns - event->irq_ns);
-	observe(&lane->latency[HALFSYNC_SPAN_START], event->start_ns - event->due_ns);
-	observe(&lane->latency[HALFSYNC_SPAN_SERVICE], done_ns - event->start_ns);
-	observe(&lane->latency[HALFSYNC_SPAN_TOTAL], done_ns - event->due_ns);
-	raw_spin_unlock_irqrestore(&lane->latency_lock, flags);
+	raw_spin_lock_irqsave(&shard->latency_lock, flags);
+	observe(&shard->latency[HALFSYNC_SPAN_IRQ], event->irq_ns - event->due_ns);
+	observe(&shard->latency[HALFSYNC_SPAN_QUEUE], event->start_ns - event->irq_ns);
+	observe(&shard->latency[HALFSYNC_SPAN_START], event->start_ns - event->due_ns);
+	observe(&shard->latency[HALFSYNC_SPAN_SERVICE], done_ns - event->start_ns);
+	observe(&shard->latency[HALFSYNC_SPAN_TOTAL], done_ns - event->due_ns);
+	raw_spin_unlock_irqrestore(&shard->latency_lock, flags);
 }
 
-static __always_inline void count_completed(struct lane *lane, const struct sim_event *event)
+static __always_inline void count_completed(struct pipeline_shard *shard, const struct sim_event *event)
 {
-	trace_halfsync_complete(lane->pipeline->name, event->line->index, event->seq);
-	this_cpu_inc(lane->tally->completed);
+	trace_halfsync_complete(shard->pipeline->name, event->line->index, event->seq);
+	this_cpu_inc(shard->tally->completed);
 }
 
-static void count_dropped(struct lane *lane, struct sim_event *event, int status)
+static void count_dropped(struct pipeline_shard *shard, struct sim_event *event, int status)
 {
-	trace_halfsync_drop(lane->pipeline->name, event->line->index, event->seq);
+	trace_halfsync_drop(shard->pipeline->name, event->line->index, event->seq);
 	if (status == -EBUSY)
-		this_cpu_inc(lane->tally->rejected);
+		this_cpu_inc(shard->tally->rejected);
 	else if (status == -ENOBUFS)
-		this_cpu_inc(lane->tally->evicted);
+		this_cpu_inc(shard->tally->evicted);
 	else if (status == -ETIMEDOUT)
-		this_cpu_inc(lane->tally->expired);
+		this_cpu_inc(shard->tally->expired);
 	else
-		this_cpu_inc(lane->tally->cancelled);
+		this_cpu_inc(shard->tally->cancelled);
 }
 
 static void handler_end(struct sim_event *event, int status)
 {
-	struct lane *lane = event->line->owner;
-	struct pipeline *p = lane->pipeline;
+	struct pipeline_shard *shard = event->line->owner;
+	struct pipeline *p = shard->pipeline;
 	bool timed, recorded;
 	u64 done_ns;
 
 	if (status) {
-		count_dropped(lane, event, status);
+		count_dropped(shard, event, status);
 	} else {
-		count_completed(lane, event);
+		count_completed(shard, event);
 		if (p->config.tenants > 1)
-			atomic64_inc(&lane->completed_by[event->tenant]);
+			atomic64_inc(&shard->completed_by[event->tenant]);
 	}
 	/* It was never accepted, so it has no record. Its writer is waiting to hear. */
 	if (status == -EBUSY) {
@@ -203,7 +204,7 @@ static void handler_end(struct sim_event *event, int status)
 	/* It may have arrived between the interrupt and the read. */
 	event->irq_ns = max(event->irq_ns, event->due_ns);
 	if (timed)
-		observe_spans(lane, event, done_ns);
+		observe_spans(shard, event, done_ns);
 	else
 		event->start_ns = done_ns;
 	if (recorded)
@@ -220,14 +221,14 @@ static noinline void run_in_steps(struct sim_event *event)
 
 static void handler_run(struct sim_event *event)
 {
-	struct lane *lane = event->line->owner;
+	struct pipeline_shard *shard = event->line->owner;
 
-	if (event->length || lane->has_work || is_timed(lane, event) ||
+	if (event->length || shard->has_work || is_timed(shard, event) ||
 	    trace_halfsync_start_enabled())
 		return run_in_steps(event);
 
 	/* Nothing to compute, time or record: the steps would come down to this. */
-	count_completed(lane, event);
+	count_completed(shard, event);
 	sim_release(event);
 }
 

@@ -3,6 +3,8 @@
 #include <linux/module.h>
 #include <linux/suspend.h>
 
+#include "chardev.h"
+#include "params.h"
 #include "pipeline.h"
 #include "queue/queue.h"
 

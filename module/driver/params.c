@@ -7,7 +7,8 @@
 #include <linux/sysfs.h>
 
 #include "common/abi_tables.h"
-#include "pipeline.h"
+#include "config.h"
+#include "params.h"
 
 /* Written only while the module loads. */
 static struct halfsync_create default_request;

@@ -6,8 +6,11 @@
 #include <linux/vmalloc.h>
 
 #include "common/budget.h"
+#include "config.h"
+#include "handler.h"
 #include "pipeline.h"
 #include "queue/queue.h"
+#include "stats.h"
 
 /* How far a reader of "default" may fall behind before it misses records. */
 #define DEFAULT_RECORDS	4096
@@ -24,10 +27,10 @@ static atomic_t last_id;
 
 static void line_changed(struct sim_line *line)
 {
-	struct lane *lane = line->owner;
+	struct pipeline_shard *shard = line->owner;
 
-	waker_wake(&lane->writers);
-	waker_wake(&lane->pipeline->changed);
+	waker_wake(&shard->writers);
+	waker_wake(&shard->pipeline->changed);
 }
 
 /* Enough for everywhere that an event can be. */
@@ -44,7 +47,7 @@ static u32 count_descriptors(const struct halfsync_config *config)
 static int plan(struct pipeline *p, struct halfsync_create *request, bool is_default)
 {
 	const struct halfsync_config *config = &p->config;
-	u64 lane_bytes, bytes = sizeof(*p);
+	u64 shard_bytes, bytes = sizeof(*p);
 	int err;
 
 	err = config_resolve(request, &p->cpus);
@@ -68,9 +71,9 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	if (is_default || request->flags)
 		bytes += rings_plan(&p->rings, config, is_default ? DEFAULT_RECORDS :
 				    config->ring_entries, request->flags & HALFSYNC_CREATE_RINGS);
-	lane_bytes = sizeof(struct lane) + sim_line_bytes(config, p->sim.descriptors) +
-		     mech_lane_bytes(config, p->sim.descriptors);
-	bytes += config->shards * lane_bytes;
+	shard_bytes = sizeof(struct pipeline_shard) + sim_line_bytes(config, p->sim.descriptors) +
+		     mech_shard_bytes(config, p->sim.descriptors);
+	bytes += config->shards * shard_bytes;
 	if (!budget_take(BUDGET_BYTES, bytes)) {
 		scnprintf(request->error, WHY_SIZE,
 			  "needs %llu MiB of memory, and the module may use a quarter of RAM (%llu MiB) in all: lower depth, shards or max_write",
@@ -81,39 +84,39 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	return 0;
 }
 
-static int init_lanes(struct pipeline *p)
+static int init_shards(struct pipeline *p)
 {
 	const struct halfsync_config *config = &p->config;
 	u32 mech = mech_ops_of(config->mechanism)->flags;
 
-	for_each_lane(lane, p) {
-		lane->pipeline = p;
-		lane->line = &p->sim.lines[lane - p->lanes];
-		lane->line->owner = lane;
-		lane->has_work = config->work_ns || config->sleep_ns || config->tenants > 1;
-		lane->may_hog = (mech & (MECH_SERIAL | MECH_ATOMIC)) == MECH_SERIAL;
-		lane->hog_check = jiffies;
-		waker_init(&lane->writers);
-		init_waitqueue_head(&lane->sleepers);
-		raw_spin_lock_init(&lane->latency_lock);
+	for_each_shard(shard, p) {
+		shard->pipeline = p;
+		shard->line = &p->sim.lines[shard - p->shards];
+		shard->line->owner = shard;
+		shard->has_work = config->work_ns || config->sleep_ns || config->tenants > 1;
+		shard->may_hog = (mech & (MECH_SERIAL | MECH_ATOMIC)) == MECH_SERIAL;
+		shard->hog_check = jiffies;
+		waker_init(&shard->writers);
+		init_waitqueue_head(&shard->sleepers);
+		raw_spin_lock_init(&shard->latency_lock);
 		for (u32 span = 0; span < HALFSYNC_SPANS; span++)
-			lane->latency[span].min_ns = U64_MAX;
-		lane->tally = alloc_percpu(struct tally);
-		if (!lane->tally)
+			shard->latency[span].min_ns = U64_MAX;
+		shard->tally = alloc_percpu(struct tally);
+		if (!shard->tally)
 			return -ENOMEM;
 	}
 	handler_set_timing(p, false);
 	return 0;
 }
 
-static void free_lanes(struct pipeline *p)
+static void free_shards(struct pipeline *p)
 {
-	for_each_lane(lane, p) {
-		waker_destroy(&lane->writers);
-		free_percpu(lane->tally);
+	for_each_shard(shard, p) {
+		waker_destroy(&shard->writers);
+		free_percpu(shard->tally);
 	}
 	waker_destroy(&p->changed);
-	vfree(p->lanes);
+	vfree(p->shards);
 	vfree(p->rings.shared);
 }
 
@@ -124,23 +127,23 @@ static int build(struct pipeline *p, bool lossless)
 	mutex_init(&p->flush_mutex);
 	waker_init(&p->changed);
 	p->work_loops = handler_loops_for(p->config.work_ns);
-	p->lanes = vzalloc(array_size(p->config.shards, sizeof(*p->lanes)));
-	if (!p->lanes)
+	p->shards = vzalloc(array_size(p->config.shards, sizeof(*p->shards)));
+	if (!p->shards)
 		return -ENOMEM;
 
 	err = rings_alloc(&p->rings) ?: sim_create(&p->sim);
 	if (err)
-		goto err_free_lanes;
+		goto err_free_shards;
 	records_init(p, lossless);
-	err = init_lanes(p) ?: mech_start(&p->mech);
+	err = init_shards(p) ?: mech_start(&p->mech);
 	if (err)
 		goto err_destroy_sim;
 	return 0;
 
 err_destroy_sim:
 	sim_destroy(&p->sim);
-err_free_lanes:
-	free_lanes(p);
+err_free_shards:
+	free_shards(p);
 	return err;
 }
 
@@ -246,18 +249,18 @@ void pipelines_pause(bool pause)
  * Holding interrupts back pays only while more events are coming. A task that is
  * about to wait for the ones it wrote would just wait longer, so fetch them now.
  */
-void pipeline_hurry_lane(struct lane *lane)
+void pipeline_hurry_shard(struct pipeline_shard *shard)
 {
-	const struct mech_ops *ops = lane->pipeline->mech.ops;
+	const struct mech_ops *ops = shard->pipeline->mech.ops;
 
-	if (ops->poll && sim_withholds_written(lane->line))
-		ops->poll(mech_lane_of(lane));
+	if (ops->poll && sim_withholds_written(shard->line))
+		ops->poll(mech_shard_of(shard));
 }
 
 void pipeline_hurry(struct pipeline *p)
 {
-	for_each_lane(lane, p)
-		pipeline_hurry_lane(lane);
+	for_each_shard(shard, p)
+		pipeline_hurry_shard(shard);
 }
 
 /* If this returns false, p->changed will be woken when it is worth asking again. */
@@ -330,8 +333,8 @@ static void drain_or_cancel(struct pipeline *p)
 		return;
 
 	WRITE_ONCE(p->cancelled, true);
-	for_each_lane(lane, p)
-		wake_up_all(&lane->sleepers);
+	for_each_shard(shard, p)
+		wake_up_all(&shard->sleepers);
 	wait_event_idle(p->changed.queue, is_drained(p));
 }
 
@@ -356,6 +359,6 @@ void pipeline_destroy(struct pipeline *p)
 	/* The lines are closed and empty. These wait for the last handlers to return. */
 	mech_stop(&p->mech);
 	sim_destroy(&p->sim);
-	free_lanes(p);
+	free_shards(p);
 	free_pipeline(p);
 }

@@ -10,6 +10,7 @@
 #include <linux/uio.h>
 
 #include "common/compat.h"
+#include "handler.h"
 #include "pipeline.h"
 
 /* Records that one round trip of the lock copies out. */

@@ -9,6 +9,7 @@
 #include <linux/vmalloc.h>
 
 #include "pipeline.h"
+#include "submit.h"
 
 static size_t sq_offset(const struct rings *rings)
 {

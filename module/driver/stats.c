@@ -6,6 +6,7 @@
 #include "common/compat.h"
 #include "common/cpus.h"
 #include "pipeline.h"
+#include "stats.h"
 
 /* Under pipelines_mutex. */
 static struct halfsync_counters ended_pipelines;
@@ -27,16 +28,16 @@ static u64 busy_ns(void)
 	return busy_us * NSEC_PER_USEC;
 }
 
-static void add_lane(struct lane *lane, struct halfsync_stats *stats)
+static void add_shard(struct pipeline_shard *shard, struct halfsync_stats *stats)
 {
 	struct halfsync_counters *counters = &stats->counters;
 	int cpu;
 
 	/* First, so that if it finds nothing in flight, the tallies are final. */
-	sim_add_stats(lane->line, stats);
-	mech_add_stats(mech_lane_of(lane), stats);
+	sim_add_stats(shard->line, stats);
+	mech_add_stats(mech_shard_of(shard), stats);
 	for_each_possible_cpu(cpu) {
-		const struct tally *tally = per_cpu_ptr(lane->tally, cpu);
+		const struct tally *tally = per_cpu_ptr(shard->tally, cpu);
 
 		counters->completed += READ_PER_CPU(tally->completed);
 		counters->rejected += READ_PER_CPU(tally->rejected);
@@ -44,31 +45,31 @@ static void add_lane(struct lane *lane, struct halfsync_stats *stats)
 		counters->expired += READ_PER_CPU(tally->expired);
 		counters->cancelled += READ_PER_CPU(tally->cancelled);
 	}
-	for (u32 tenant = 0; tenant < lane->pipeline->config.tenants; tenant++)
-		stats->tenants[tenant].completed += atomic64_read(&lane->completed_by[tenant]);
+	for (u32 tenant = 0; tenant < shard->pipeline->config.tenants; tenant++)
+		stats->tenants[tenant].completed += atomic64_read(&shard->completed_by[tenant]);
 }
 
-static void begin_reading(struct halfsync_stats *stats, u32 id, u32 shard)
+static void begin_reading(struct halfsync_stats *stats, u32 id, u32 index)
 {
 	memset(stats, 0, sizeof(*stats));
 	stats->id = id;
-	stats->shard = shard;
+	stats->shard = index;
 	stats->busy_ns = busy_ns();
 	stats->now_ns = ktime_get_ns();
 }
 
-/* @shard is one of @p's, or HALFSYNC_ALL_SHARDS. */
-void stats_read(struct pipeline *p, u32 shard, struct halfsync_stats *stats)
+/* @index is one of @p's, or HALFSYNC_ALL_SHARDS. */
+void stats_read(struct pipeline *p, u32 index, struct halfsync_stats *stats)
 {
-	begin_reading(stats, p->id, shard);
+	begin_reading(stats, p->id, index);
 	memcpy(stats->name, p->name, sizeof(stats->name));
 	stats->started_ns = READ_ONCE(p->started_ns);
 	stats->map_size = p->rings.sq ? p->rings.size : 0;
 	stats->config = p->config;
-	if (shard != HALFSYNC_ALL_SHARDS)
-		return add_lane(&p->lanes[shard], stats);
-	for_each_lane(lane, p)
-		add_lane(lane, stats);
+	if (index != HALFSYNC_ALL_SHARDS)
+		return add_shard(&p->shards[index], stats);
+	for_each_shard(shard, p)
+		add_shard(shard, stats);
 }
 
 static void add_pipeline(struct halfsync_counters *sum, struct pipeline *p)
@@ -107,8 +108,8 @@ u64 stats_fold(struct pipeline *p)
 void stats_read_latency(struct pipeline *p, enum halfsync_span span, struct halfsync_histogram *sum)
 {
 	memset(sum, 0, sizeof(*sum));
-	for_each_lane(lane, p) {
-		const struct halfsync_histogram *h = &lane->latency[span];
+	for_each_shard(shard, p) {
+		const struct halfsync_histogram *h = &shard->latency[span];
 		u64 min_ns = READ_ONCE(h->min_ns), max_ns = READ_ONCE(h->max_ns);
 
 		if (min_ns > max_ns)

@@ -13,6 +13,7 @@
 
 #include "common/cpus.h"
 #include "pipeline.h"
+#include "submit.h"
 
 static int check_event(const struct pipeline *p, const struct halfsync_event *event)
 {
@@ -43,55 +44,55 @@ static bool queue_decides(const struct pipeline *p)
 }
 
 /* What fills the FIFO may be written events that nobody has come for yet. */
-static void make_way(struct lane *lane)
+static void make_way(struct pipeline_shard *shard)
 {
 	/* Where the queue decides, a writer is not to wait for an interrupt either. */
-	if (queue_decides(lane->pipeline))
-		lane->pipeline->mech.ops->poll(mech_lane_of(lane));
+	if (queue_decides(shard->pipeline))
+		shard->pipeline->mech.ops->poll(mech_shard_of(shard));
 	else
-		pipeline_hurry_lane(lane);
+		pipeline_hurry_shard(shard);
 }
 
 bool submit_would_wait(struct pipeline *p)
 {
-	struct lane *lane = &p->lanes[shard_of_event(false, 0, p->config.shards)];
-	int err = sim_check_room(lane->line, 0);
+	struct pipeline_shard *shard = &p->shards[shard_of_event(false, 0, p->config.shards)];
+	int err = sim_check_room(shard->line, 0);
 
 	if (err == -EAGAIN) {
-		make_way(lane);
-		err = sim_check_room(lane->line, 0);
+		make_way(shard);
+		err = sim_check_room(shard->line, 0);
 	}
 	return err == -EAGAIN || (err == -ENOBUFS && !policy_refuses(p));
 }
 
-static struct sim_event *reserve(struct lane *lane, u32 tenant, u32 flags)
+static struct sim_event *reserve(struct pipeline_shard *shard, u32 tenant, u32 flags)
 {
-	struct pipeline *p = lane->pipeline;
+	struct pipeline *p = shard->pipeline;
 	struct sim_event *event;
 	bool hurried = false;
 
 	for (;;) {
-		event = sim_reserve(lane->line, tenant);
+		event = sim_reserve(shard->line, tenant);
 		if (!IS_ERR(event) || event == ERR_PTR(-ESHUTDOWN))
 			return event;
 		if (event == ERR_PTR(-ENOBUFS) && policy_refuses(p)) {
-			sim_count_offer(lane->line, tenant, 1);
-			this_cpu_inc(lane->tally->rejected);
+			sim_count_offer(shard->line, tenant, 1);
+			this_cpu_inc(shard->tally->rejected);
 			return event;
 		}
 
 		if (!hurried) {
 			if (flags & SUBMIT_BATCH)
 				submit_ring_bells(p);
-			make_way(lane);
+			make_way(shard);
 			records_refill(p);
 			hurried = true;
 			continue;
 		}
 		if (flags & SUBMIT_NOWAIT)
 			return ERR_PTR(-EAGAIN);
-		if (wait_event_interruptible(lane->writers.queue,
-					     sim_check_room(lane->line, tenant) != PTR_ERR(event)))
+		if (wait_event_interruptible(shard->writers.queue,
+					     sim_check_room(shard->line, tenant) != PTR_ERR(event)))
 			return ERR_PTR(-ERESTARTSYS);
 	}
 }
@@ -100,23 +101,23 @@ static struct sim_event *reserve(struct lane *lane, u32 tenant, u32 flags)
  * An event whose place in the order of acceptance is at most this will find the
  * queue below every limit, even if nothing leaves it meanwhile.
  */
-static u64 last_sure_place(struct lane *lane)
+static u64 last_sure_place(struct pipeline_shard *shard)
 {
-	const struct halfsync_config *config = &lane->pipeline->config;
+	const struct halfsync_config *config = &shard->pipeline->config;
 	struct halfsync_queue_stats queue;
 
 	/* Suspended parents take slots that this count cannot foresee. */
 	if (config->children)
 		return 0;
-	lane->pipeline->mech.ops->read_queue(mech_lane_of(lane), &queue);
+	shard->pipeline->mech.ops->read_queue(mech_shard_of(shard), &queue);
 	return queue.admitted - queue.queued + queue.rejected +
 	       min(config->high_watermark, config->depth / config->tenants);
 }
 
-static int post(struct lane *lane, struct sim_event *event, u32 flags)
+static int post(struct pipeline_shard *shard, struct sim_event *event, u32 flags)
 {
-	const struct pipeline *p = lane->pipeline;
-	u64 sure = queue_decides(p) ? last_sure_place(lane) : U64_MAX;
+	const struct pipeline *p = shard->pipeline;
+	u64 sure = queue_decides(p) ? last_sure_place(shard) : U64_MAX;
 	int fate = 0;
 	s64 place;
 
@@ -134,32 +135,32 @@ static int post(struct lane *lane, struct sim_event *event, u32 flags)
 	 * the FIFO, or enough that each take a full budget, the fate is final.
 	 */
 	for (u32 polls = p->config.depth / HALFSYNC_MAX_FETCH + 2; polls; polls--) {
-		if (!p->mech.ops->poll(mech_lane_of(lane)))
+		if (!p->mech.ops->poll(mech_shard_of(shard)))
 			break;
 	}
 	return fate;
 }
 
-static bool is_full(struct lane *lane)
+static bool is_full(struct pipeline_shard *shard)
 {
 	struct halfsync_queue_stats queue;
 
-	lane->pipeline->mech.ops->read_queue(mech_lane_of(lane), &queue);
-	return queue.queued >= lane->pipeline->config.depth;
+	shard->pipeline->mech.ops->read_queue(mech_shard_of(shard), &queue);
+	return queue.queued >= shard->pipeline->config.depth;
 }
 
-static int run_here(struct lane *lane, struct sim_event *event, u32 flags)
+static int run_here(struct pipeline_shard *shard, struct sim_event *event, u32 flags)
 {
 	u32 tenant = event->tenant;
 	int err;
 
 	/* If it cannot pass the device, it queues there, or fails there. */
 	if (sim_bypass(event))
-		return post(lane, event, flags);
+		return post(shard, event, flags);
 
-	err = lane->pipeline->mech.ops->submit_wait(mech_lane_of(lane), event);
+	err = shard->pipeline->mech.ops->submit_wait(mech_shard_of(shard), event);
 	if (err) {
-		sim_count_offer(lane->line, tenant, -1);
+		sim_count_offer(shard->line, tenant, -1);
 		sim_release(event);
 	}
 	return err;
@@ -181,15 +182,15 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 		 u32 flags)
 {
 	struct sim_event *event;
-	struct lane *lane;
+	struct pipeline_shard *shard;
 	int err;
 
 	err = check_event(p, wanted);
 	if (err)
 		return err;
-	lane = &p->lanes[shard_of_event(wanted->flags & HALFSYNC_KEYED, wanted->key,
+	shard = &p->shards[shard_of_event(wanted->flags & HALFSYNC_KEYED, wanted->key,
 					p->config.shards)];
-	event = reserve(lane, wanted->tenant, flags);
+	event = reserve(shard, wanted->tenant, flags);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 
@@ -202,9 +203,9 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 		return -EFAULT;
 	}
 
-	if (p->config.policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) && is_full(lane))
-		return run_here(lane, event, flags);
-	return post(lane, event, flags);
+	if (p->config.policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) && is_full(shard))
+		return run_here(shard, event, flags);
+	return post(shard, event, flags);
 }
 
 /* Raises one interrupt on each line for the events of a batch. */

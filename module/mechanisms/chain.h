@@ -29,7 +29,7 @@ struct chain {
 	struct stage *last;
 	bool describe_all;		/* even an event without attributes needs its job set up */
 	struct halfsync_queue *child_pool;
-	struct brood *broods;		/* one per line */
+	struct shard_families *families;		/* one per line */
 };
 
 static inline struct job *job_of_event(struct sim_event *event)
@@ -57,12 +57,12 @@ void chain_describe_all(const struct mech *mech, struct sim_batch *events,
 			struct halfsync_batch *items);
 
 /* children.c */
-u64 children_lane_bytes(const struct halfsync_config *config, u32 descriptors);
+u64 children_shard_bytes(const struct halfsync_config *config, u32 descriptors);
 int children_setup(struct mech *mech);
 void children_teardown(struct mech *mech);
 void children_spawn(struct stage *stage, struct sim_event *event);
 void children_run(void *data, struct halfsync_item *item);
 void children_resume(void *data, struct halfsync_item *item);
-void children_add_stats(struct mech_lane *lane, struct halfsync_counters *counters);
+void children_add_stats(struct mech_shard *shard, struct halfsync_counters *counters);
 
 #endif /* HALFSYNC_CHAIN_H */

@@ -35,8 +35,8 @@ struct family {
 };
 
 /* The families of one line. */
-struct brood {
-	void *families;
+struct shard_families {
+	void *memory;
 	atomic64_t spawned;
 	atomic64_t completed;
 };
@@ -46,14 +46,14 @@ static size_t family_size(const struct halfsync_config *config)
 	return sizeof(struct family) + config->children * sizeof(struct job);
 }
 
-u64 children_lane_bytes(const struct halfsync_config *config, u32 descriptors)
+u64 children_shard_bytes(const struct halfsync_config *config, u32 descriptors)
 {
 	return config->children ? 2 * descriptors * family_size(config) : 0;
 }
 
 static struct family *family_of(struct stage *stage, struct sim_event *event)
 {
-	return stage->chain->broods[event->line->index].families +
+	return stage->chain->families[event->line->index].memory +
 	       sim_index_of(event) * family_size(stage->mech->config);
 }
 
@@ -80,7 +80,7 @@ void children_run(void *data, struct halfsync_item *item)
 	err = stage->mech->handler.work(family->parent);
 	if (err)
 		WRITE_ONCE(family->status, err);
-	atomic64_inc(&stage->chain->broods[family->parent->line->index].completed);
+	atomic64_inc(&stage->chain->families[family->parent->line->index].completed);
 	if (stage->mech->config->child_mode != HALFSYNC_CHILD_CONTINUE)
 		child_ended(stage, family);
 }
@@ -102,7 +102,7 @@ static void spawn_and_return(struct stage *stage, struct family *family)
 	WARN_ON_ONCE(halfsync_spawn(stage->queue, &job_of_event(family->parent)->item, &children));
 }
 
-static void submit_and_block(struct stage *stage, struct family *family, struct brood *brood)
+static void submit_and_block(struct stage *stage, struct family *family, struct shard_families *shard)
 {
 	struct halfsync_queue *pool = stage->chain->child_pool;
 	u32 count = stage->mech->config->children;
@@ -116,7 +116,7 @@ static void submit_and_block(struct stage *stage, struct family *family, struct 
 		/* The queue refuses to let its own handler wait for room in it. */
 		if (pool ? halfsync_submit_wait(pool, child) : halfsync_submit(stage->queue, child)) {
 			WRITE_ONCE(family->status, -ETIMEDOUT);
-			atomic64_dec(&brood->spawned);
+			atomic64_dec(&shard->spawned);
 			child_ended(stage, family);
 		}
 	}
@@ -132,46 +132,46 @@ static void submit_and_block(struct stage *stage, struct family *family, struct 
 void children_spawn(struct stage *stage, struct sim_event *event)
 {
 	const struct halfsync_config *config = stage->mech->config;
-	struct brood *brood = &stage->chain->broods[event->line->index];
+	struct shard_families *shard = &stage->chain->families[event->line->index];
 	struct family *family = family_of(stage, event);
 
 	family->parent = event;
 	family->status = 0;
 	for (u32 i = 0; i < config->children; i++)
 		family->children[i].family = family;
-	atomic64_add(config->children, &brood->spawned);
+	atomic64_add(config->children, &shard->spawned);
 
 	if (config->child_mode == HALFSYNC_CHILD_CONTINUE)
 		spawn_and_return(stage, family);
 	else
-		submit_and_block(stage, family, brood);
+		submit_and_block(stage, family, shard);
 }
 
-void children_add_stats(struct mech_lane *lane, struct halfsync_counters *counters)
+void children_add_stats(struct mech_shard *shard, struct halfsync_counters *counters)
 {
-	struct brood *broods = ((struct chain *)lane->mech->shared)->broods;
+	struct shard_families *families = ((struct chain *)shard->mech->shared)->families;
 
-	if (broods) {
-		counters->children_completed += atomic64_read(&broods[lane->line->index].completed);
-		counters->children_spawned += atomic64_read(&broods[lane->line->index].spawned);
+	if (families) {
+		counters->children_completed += atomic64_read(&families[shard->line->index].completed);
+		counters->children_spawned += atomic64_read(&families[shard->line->index].spawned);
 	}
 }
 
 /* children_teardown() undoes this, even if it fails. */
 int children_setup(struct mech *mech)
 {
-	size_t bytes = children_lane_bytes(mech->config, mech->sim->descriptors);
+	size_t bytes = children_shard_bytes(mech->config, mech->sim->descriptors);
 	struct chain *chain = mech->shared;
 
 	if (!bytes)
 		return 0;
-	chain->broods = kcalloc(mech->config->shards, sizeof(*chain->broods), GFP_KERNEL);
-	if (!chain->broods)
+	chain->families = kcalloc(mech->config->shards, sizeof(*chain->families), GFP_KERNEL);
+	if (!chain->families)
 		return -ENOMEM;
 	for (u32 i = 0; i < mech->config->shards; i++) {
 		/* kvzalloc() would warn at the largest settings, which pass 2 GiB. */
-		chain->broods[i].families = vzalloc(bytes);
-		if (!chain->broods[i].families)
+		chain->families[i].memory = vzalloc(bytes);
+		if (!chain->families[i].memory)
 			return -ENOMEM;
 	}
 	return 0;
@@ -181,7 +181,7 @@ void children_teardown(struct mech *mech)
 {
 	struct chain *chain = mech->shared;
 
-	for (u32 i = 0; chain->broods && i < mech->config->shards; i++)
-		vfree(chain->broods[i].families);
-	kfree(chain->broods);
+	for (u32 i = 0; chain->families && i < mech->config->shards; i++)
+		vfree(chain->families[i].memory);
+	kfree(chain->families);
 }

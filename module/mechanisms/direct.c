@@ -10,10 +10,10 @@
 #include "mechanism.h"
 
 /* Returns how many events it ran. */
-static u32 read_and_run(struct mech_lane *lane, u32 budget)
+static u32 read_and_run(struct mech_shard *shard, u32 budget)
 {
-	void (*run)(struct sim_event *event) = lane->mech->handler.run;
-	struct sim_batch events = sim_read(lane->line, budget);
+	void (*run)(struct sim_event *event) = shard->mech->handler.run;
+	struct sim_batch events = sim_read(shard->line, budget);
 	u32 count = events.count;
 
 	while (events.count)
@@ -23,42 +23,42 @@ static u32 read_and_run(struct mech_lane *lane, u32 budget)
 
 static irqreturn_t inline_top_half(int irq, void *data)
 {
-	struct mech_lane *lane = data;
+	struct mech_shard *shard = data;
 
-	sim_ack(lane->line);
-	read_and_run(lane, mech_atomic_budget(lane->mech->config));
+	sim_ack(shard->line);
+	read_and_run(shard, mech_atomic_budget(shard->mech->config));
 	return IRQ_HANDLED;
 }
 
 const struct mech_ops mech_inline = {
 	.flags = MECH_SERIAL | MECH_ATOMIC,
-	.lane_size = sizeof(struct mech_lane),
+	.shard_size = sizeof(struct mech_shard),
 	.top_half = inline_top_half,
 };
 
 static irqreturn_t oneshot_top_half(int irq, void *data)
 {
-	struct mech_lane *lane = data;
+	struct mech_shard *shard = data;
 
-	sim_ack(lane->line);
-	WRITE_ONCE(lane->wakeups, lane->wakeups + 1);
+	sim_ack(shard->line);
+	WRITE_ONCE(shard->wakeups, shard->wakeups + 1);
 	return IRQ_WAKE_THREAD;
 }
 
 static irqreturn_t oneshot_thread(int irq, void *data)
 {
-	struct mech_lane *lane = data;
-	u32 budget = min_t(u32, lane->mech->config->depth, MECH_BUDGET);
+	struct mech_shard *shard = data;
+	u32 budget = min_t(u32, shard->mech->config->depth, MECH_BUDGET);
 
 	/* A short read found the device empty. If it no longer is, it interrupts. */
-	while (read_and_run(lane, budget) == budget)
+	while (read_and_run(shard, budget) == budget)
 		cond_resched();
 	return IRQ_HANDLED;
 }
 
 const struct mech_ops mech_oneshot = {
 	.flags = MECH_SERIAL,
-	.lane_size = sizeof(struct mech_lane),
+	.shard_size = sizeof(struct mech_shard),
 	.irq_flags = IRQF_ONESHOT,
 	.top_half = oneshot_top_half,
 	.irq_thread = oneshot_thread,

@@ -16,8 +16,8 @@
 /* Events that the consumer takes out for one round trip of the lock. */
 #define GULP	32
 
-struct fifo_lane {
-	struct mech_lane lane;
+struct fifo_shard {
+	struct mech_shard shard;
 	/* kfifo alone lacks the read barriers that arm64 needs. */
 	raw_spinlock_t lock;
 	DECLARE_KFIFO_PTR(fifo, struct sim_event *);
@@ -25,40 +25,40 @@ struct fifo_lane {
 	struct bh_work bh;
 };
 
-static void fill(struct fifo_lane *fl)
+static void fill(struct fifo_shard *fs)
 {
-	struct mech_lane *lane = &fl->lane;
+	struct mech_shard *shard = &fs->shard;
 	struct sim_batch events;
 	u32 before, count;
 
-	sim_ack(lane->line);
-	events = sim_read(lane->line, MECH_BUDGET);
+	sim_ack(shard->line);
+	events = sim_read(shard->line, MECH_BUDGET);
 
-	raw_spin_lock(&fl->lock);
-	before = kfifo_len(&fl->fifo);
-	count = min_t(u32, events.count, lane->mech->config->depth - before);
+	raw_spin_lock(&fs->lock);
+	before = kfifo_len(&fs->fifo);
+	count = min_t(u32, events.count, shard->mech->config->depth - before);
 	for (u32 i = 0; i < count; i++)
-		kfifo_put(&fl->fifo, sim_batch_pop(&events));
-	raw_spin_unlock(&fl->lock);
-	mech_note_queued(lane, before, before + count);
+		kfifo_put(&fs->fifo, sim_batch_pop(&events));
+	raw_spin_unlock(&fs->lock);
+	mech_note_queued(shard, before, before + count);
 
 	while (events.count)
-		lane->mech->handler.end(sim_batch_pop(&events), -EBUSY);
+		shard->mech->handler.end(sim_batch_pop(&events), -EBUSY);
 }
 
 /* Runs at most @most events. Returns false if it found the kfifo empty after them. */
-static bool consume(struct fifo_lane *fl, u32 most)
+static bool consume(struct fifo_shard *fs, u32 most)
 {
-	void (*run)(struct sim_event *event) = fl->lane.mech->handler.run;
+	void (*run)(struct sim_event *event) = fs->shard.mech->handler.run;
 	struct sim_event *events[GULP] __uninitialized;
 	unsigned long flags;
 	u32 count;
 	bool more;
 
-	raw_spin_lock_irqsave(&fl->lock, flags);
-	count = kfifo_out(&fl->fifo, events, min_t(u32, most, GULP));
-	more = !kfifo_is_empty(&fl->fifo);
-	raw_spin_unlock_irqrestore(&fl->lock, flags);
+	raw_spin_lock_irqsave(&fs->lock, flags);
+	count = kfifo_out(&fs->fifo, events, min_t(u32, most, GULP));
+	more = !kfifo_is_empty(&fs->fifo);
+	raw_spin_unlock_irqrestore(&fs->lock, flags);
 
 	for (u32 i = 0; i < count; i++)
 		run(events[i]);
@@ -66,9 +66,9 @@ static bool consume(struct fifo_lane *fl, u32 most)
 }
 
 /* Anything that arrives after the last look schedules the consumer again. */
-static void consume_all(struct fifo_lane *fl)
+static void consume_all(struct fifo_shard *fs)
 {
-	while (consume(fl, GULP))
+	while (consume(fs, GULP))
 		cond_resched();
 }
 
@@ -86,71 +86,71 @@ static irqreturn_t threaded_thread(int irq, void *data)
 
 static irqreturn_t work_top_half(int irq, void *data)
 {
-	struct fifo_lane *fl = data;
+	struct fifo_shard *fs = data;
 
-	fill(fl);
-	queue_work(system_highpri_wq, &fl->work);
+	fill(fs);
+	queue_work(system_highpri_wq, &fs->work);
 	return IRQ_HANDLED;
 }
 
 static void work_fn(struct work_struct *work)
 {
-	consume_all(container_of(work, struct fifo_lane, work));
+	consume_all(container_of(work, struct fifo_shard, work));
 }
 
 static irqreturn_t softirq_top_half(int irq, void *data)
 {
-	struct fifo_lane *fl = data;
+	struct fifo_shard *fs = data;
 
-	fill(fl);
-	bh_work_queue(&fl->bh);
+	fill(fs);
+	bh_work_queue(&fs->bh);
 	return IRQ_HANDLED;
 }
 
 /* Requeues itself when its budget is spent, so that the kernel can defer the rest. */
 static void softirq_fn(struct bh_work *bh)
 {
-	struct fifo_lane *fl = container_of(bh, struct fifo_lane, bh);
+	struct fifo_shard *fs = container_of(bh, struct fifo_shard, bh);
 
-	for (int left = mech_atomic_budget(fl->lane.mech->config); left > 0; left -= GULP) {
-		if (!consume(fl, left))
+	for (int left = mech_atomic_budget(fs->shard.mech->config); left > 0; left -= GULP) {
+		if (!consume(fs, left))
 			return;
 	}
 	bh_work_queue(bh);
 }
 
-static int fifo_setup_lane(struct mech_lane *lane)
+static int fifo_setup_shard(struct mech_shard *shard)
 {
-	struct fifo_lane *fl = container_of(lane, struct fifo_lane, lane);
+	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
 
-	raw_spin_lock_init(&fl->lock);
-	INIT_WORK(&fl->work, work_fn);
-	bh_work_init(&fl->bh, softirq_fn);
-	return kfifo_alloc(&fl->fifo, max(lane->mech->config->depth, 2ULL), GFP_KERNEL);
+	raw_spin_lock_init(&fs->lock);
+	INIT_WORK(&fs->work, work_fn);
+	bh_work_init(&fs->bh, softirq_fn);
+	return kfifo_alloc(&fs->fifo, max(shard->mech->config->depth, 2ULL), GFP_KERNEL);
 }
 
-static void fifo_teardown_lane(struct mech_lane *lane)
+static void fifo_teardown_shard(struct mech_shard *shard)
 {
-	struct fifo_lane *fl = container_of(lane, struct fifo_lane, lane);
+	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
 
-	cancel_work_sync(&fl->work);
-	bh_work_cancel(&fl->bh);
-	kfifo_free(&fl->fifo);
+	cancel_work_sync(&fs->work);
+	bh_work_cancel(&fs->bh);
+	kfifo_free(&fs->fifo);
 }
 
-static void fifo_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+static void fifo_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
 {
-	struct fifo_lane *fl = container_of(lane, struct fifo_lane, lane);
+	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
 
-	raw_spin_lock_irq(&fl->lock);
-	stats->counters.queued += kfifo_len(&fl->fifo);
-	raw_spin_unlock_irq(&fl->lock);
+	raw_spin_lock_irq(&fs->lock);
+	stats->counters.queued += kfifo_len(&fs->fifo);
+	raw_spin_unlock_irq(&fs->lock);
 }
 
 #define FIFO_MECHANISM				\
-	.lane_size = sizeof(struct fifo_lane),	\
-	.setup_lane = fifo_setup_lane,		\
-	.teardown_lane = fifo_teardown_lane,	\
+	.shard_size = sizeof(struct fifo_shard),	\
+	.setup_shard = fifo_setup_shard,		\
+	.teardown_shard = fifo_teardown_shard,	\
 	.add_stats = fifo_add_stats
 
 const struct mech_ops mech_threaded = {

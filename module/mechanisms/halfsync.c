@@ -181,16 +181,16 @@ static void chain_teardown(struct mech *mech)
 	kfree(chain);
 }
 
-static void chain_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+static void chain_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
 {
 	struct halfsync_counters *counters = &stats->counters;
-	struct chain *chain = lane->mech->shared;
+	struct chain *chain = shard->mech->shared;
 	struct halfsync_queue_stats queue;
 
-	for (u32 i = 0; i < lane->mech->config->stages; i++) {
+	for (u32 i = 0; i < shard->mech->config->stages; i++) {
 		struct halfsync_stage *stage = &stats->stages[i];
 
-		halfsync_read_stats(chain->stages[i].queue, lane->line->index, &queue);
+		halfsync_read_stats(chain->stages[i].queue, shard->line->index, &queue);
 		stage->admitted += queue.admitted;
 		stage->handled += queue.handled;
 		stage->queued += queue.queued;
@@ -214,37 +214,37 @@ static void chain_add_stats(struct mech_lane *lane, struct halfsync_stats *stats
 			stats->state |= HALFSYNC_STATE_THROTTLED;
 	}
 	if (chain->child_pool) {
-		halfsync_read_stats(chain->child_pool, lane->line->index, &queue);
+		halfsync_read_stats(chain->child_pool, shard->line->index, &queue);
 		counters->wakeups += queue.wakeups;
 		counters->workers += queue.workers;
 	}
-	children_add_stats(lane, counters);
+	children_add_stats(shard, counters);
 }
 
-static struct halfsync_queue *first_queue(struct mech_lane *lane)
+static struct halfsync_queue *first_queue(struct mech_shard *shard)
 {
-	return ((struct chain *)lane->mech->shared)->stages[0].queue;
+	return ((struct chain *)shard->mech->shared)->stages[0].queue;
 }
 
-static bool chain_poll(struct mech_lane *lane)
+static bool chain_poll(struct mech_shard *shard)
 {
-	return halfsync_poll(first_queue(lane), lane->line->index);
+	return halfsync_poll(first_queue(shard), shard->line->index);
 }
 
-static void chain_read_queue(struct mech_lane *lane, struct halfsync_queue_stats *stats)
+static void chain_read_queue(struct mech_shard *shard, struct halfsync_queue_stats *stats)
 {
-	halfsync_read_stats(first_queue(lane), lane->line->index, stats);
+	halfsync_read_stats(first_queue(shard), shard->line->index, stats);
 }
 
-static int chain_submit_wait(struct mech_lane *lane, struct sim_event *event)
+static int chain_submit_wait(struct mech_shard *shard, struct sim_event *event)
 {
-	return halfsync_submit_wait(first_queue(lane), describe(lane->mech, event));
+	return halfsync_submit_wait(first_queue(shard), describe(shard->mech, event));
 }
 
 const struct mech_ops mech_halfsync = {
 	.flags = MECH_FULL,
 	.workers = HALFSYNC_MAX_WORKERS,
-	.lane_size = sizeof(struct mech_lane),
+	.shard_size = sizeof(struct mech_shard),
 	.top_half = top_half,
 	.setup = chain_setup,
 	.quiesce = chain_quiesce,

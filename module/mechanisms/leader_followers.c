@@ -10,8 +10,8 @@
 #include "common/budget.h"
 #include "mechanism.h"
 
-struct crew {
-	struct mech_lane lane;
+struct turns {
+	struct mech_shard shard;
 	struct completion interrupted;	/* once for each time the top half masks */
 	struct mutex leadership;
 	bool masked;			/* the leader owes an enable_irq() */
@@ -19,106 +19,106 @@ struct crew {
 	struct task_struct *threads[HALFSYNC_MAX_WORKERS];
 };
 
-static irqreturn_t crew_top_half(int irq, void *data)
+static irqreturn_t turns_top_half(int irq, void *data)
 {
-	struct crew *crew = data;
+	struct turns *turns = data;
 
-	sim_ack(crew->lane.line);
+	sim_ack(turns->shard.line);
 	disable_irq_nosync(irq);
-	WRITE_ONCE(crew->lane.wakeups, crew->lane.wakeups + 1);
-	complete(&crew->interrupted);
+	WRITE_ONCE(turns->shard.wakeups, turns->shard.wakeups + 1);
+	complete(&turns->interrupted);
 	return IRQ_HANDLED;
 }
 
 /* Returns NULL if kthread_stop() interrupts the wait. */
-static struct sim_event *lead(struct crew *crew)
+static struct sim_event *lead(struct turns *turns)
 {
 	struct sim_batch events;
 
-	lockdep_assert_held(&crew->leadership);
-	while (!(events = sim_read(crew->lane.line, 1)).count) {
-		if (crew->masked)
-			enable_irq(crew->lane.line->irq);
-		crew->masked = !wait_for_completion_interruptible(&crew->interrupted);
-		if (!crew->masked)
+	lockdep_assert_held(&turns->leadership);
+	while (!(events = sim_read(turns->shard.line, 1)).count) {
+		if (turns->masked)
+			enable_irq(turns->shard.line->irq);
+		turns->masked = !wait_for_completion_interruptible(&turns->interrupted);
+		if (!turns->masked)
 			return NULL;
 	}
 	return sim_batch_pop(&events);
 }
 
-static int crew_thread(void *data)
+static int turns_thread(void *data)
 {
-	struct crew *crew = data;
+	struct turns *turns = data;
 	struct sim_event *event;
 
 	while (!kthread_should_stop()) {
-		if (mutex_lock_interruptible(&crew->leadership))
+		if (mutex_lock_interruptible(&turns->leadership))
 			continue;
-		event = lead(crew);
-		mutex_unlock(&crew->leadership);
+		event = lead(turns);
+		mutex_unlock(&turns->leadership);
 		if (event)
-			crew->lane.mech->handler.run(event);
+			turns->shard.mech->handler.run(event);
 		cond_resched();
 	}
 	return 0;
 }
 
-static void disband(struct crew *crew)
+static void stop_threads(struct turns *turns)
 {
-	while (crew->size)
-		kthread_stop(crew->threads[--crew->size]);
-	budget_return(BUDGET_THREADS, crew->lane.mech->config->max_workers);
+	while (turns->size)
+		kthread_stop(turns->threads[--turns->size]);
+	budget_return(BUDGET_THREADS, turns->shard.mech->config->max_workers);
 }
 
-static int crew_setup_lane(struct mech_lane *lane)
+static int turns_setup_shard(struct mech_shard *shard)
 {
-	struct crew *crew = container_of(lane, struct crew, lane);
-	struct mech *mech = lane->mech;
+	struct turns *turns = container_of(shard, struct turns, shard);
+	struct mech *mech = shard->mech;
 
 	if (!budget_take(BUDGET_THREADS, mech->config->max_workers)) {
 		mech->reason = BUDGET_NO_THREADS;
 		return -ENOSPC;
 	}
-	init_completion(&crew->interrupted);
-	mutex_init(&crew->leadership);
+	init_completion(&turns->interrupted);
+	mutex_init(&turns->leadership);
 
-	while (crew->size < mech->config->max_workers) {
+	while (turns->size < mech->config->max_workers) {
 		struct task_struct *task;
 
-		task = kthread_create(crew_thread, crew, "hs/%s/%u", mech->sim->name,
-				      lane->line->index);
+		task = kthread_create(turns_thread, turns, "hs/%s/%u", mech->sim->name,
+				      shard->line->index);
 		if (IS_ERR(task)) {
-			disband(crew);
+			stop_threads(turns);
 			return PTR_ERR(task);
 		}
-		crew->threads[crew->size++] = task;
-		set_cpus_allowed_ptr(task, cpumask_of(lane->line->cpu));
+		turns->threads[turns->size++] = task;
+		set_cpus_allowed_ptr(task, cpumask_of(shard->line->cpu));
 		set_user_nice(task, MIN_NICE);
 		wake_up_process(task);
 	}
 	return 0;
 }
 
-static void crew_quiesce(struct mech *mech)
+static void turns_quiesce(struct mech *mech)
 {
 	for_each_line(line, mech->sim) {
-		struct mech_lane *lane = mech->lanes[line->index];
+		struct mech_shard *shard = mech->shards[line->index];
 
-		if (lane && lane->ready)
-			disband(container_of(lane, struct crew, lane));
+		if (shard && shard->ready)
+			stop_threads(container_of(shard, struct turns, shard));
 	}
 }
 
-static void crew_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+static void turns_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
 {
-	stats->counters.workers += container_of(lane, struct crew, lane)->size;
+	stats->counters.workers += container_of(shard, struct turns, shard)->size;
 }
 
 const struct mech_ops mech_leader_followers = {
 	.workers = 16,
-	.lane_size = sizeof(struct crew),
-	.top_half = crew_top_half,
-	.setup_lane = crew_setup_lane,
-	.quiesce = crew_quiesce,
-	.add_stats = crew_add_stats,
+	.shard_size = sizeof(struct turns),
+	.top_half = turns_top_half,
+	.setup_shard = turns_setup_shard,
+	.quiesce = turns_quiesce,
+	.add_stats = turns_add_stats,
 };

@@ -24,12 +24,12 @@ const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism)
 }
 
 /* An upper bound: no stock mechanism needs as much as one queue of ours. */
-u64 mech_lane_bytes(const struct halfsync_config *config, u32 descriptors)
+u64 mech_shard_bytes(const struct halfsync_config *config, u32 descriptors)
 {
 	u64 queues = config->stages + (config->child_mode == HALFSYNC_CHILD_POOL);
 
 	return queues * queue_shard_bytes(config->depth, config->max_workers) +
-	       children_lane_bytes(config, descriptors);
+	       children_shard_bytes(config, descriptors);
 }
 
 /* How many events a handler that cannot be preempted may take: about 1 ms of them. */
@@ -40,28 +40,28 @@ u32 mech_atomic_budget(const struct halfsync_config *config)
 	return min_t(u64, NSEC_PER_MSEC / each_ns, MECH_BUDGET);
 }
 
-static int start_lane(struct mech *mech, struct sim_line *line)
+static int start_shard(struct mech *mech, struct sim_line *line)
 {
 	const struct mech_ops *ops = mech->ops;
-	struct mech_lane *lane;
+	struct mech_shard *shard;
 	int err;
 
-	lane = kzalloc(ops->lane_size, GFP_KERNEL);
-	if (!lane)
+	shard = kzalloc(ops->shard_size, GFP_KERNEL);
+	if (!shard)
 		return -ENOMEM;
-	mech->lanes[line->index] = lane;
-	lane->mech = mech;
-	lane->line = line;
+	mech->shards[line->index] = shard;
+	shard->mech = mech;
+	shard->line = line;
 
-	err = ops->setup_lane ? ops->setup_lane(lane) : 0;
+	err = ops->setup_shard ? ops->setup_shard(shard) : 0;
 	if (err)
 		return err;
-	lane->ready = true;
+	shard->ready = true;
 
 	/* Without IRQF_NO_THREAD, PREEMPT_RT would move the top half to a thread. */
 	err = request_threaded_irq(line->irq, ops->top_half, ops->irq_thread,
-				   ops->irq_flags | IRQF_NO_THREAD, mech->irq_name, lane);
-	lane->requested = !err;
+				   ops->irq_flags | IRQF_NO_THREAD, mech->irq_name, shard);
+	shard->requested = !err;
 	return err;
 }
 
@@ -72,13 +72,13 @@ int mech_start(struct mech *mech)
 
 	mech->ops = mech_ops_of(mech->config->mechanism);
 	snprintf(mech->irq_name, sizeof(mech->irq_name), "halfsync-%s", mech->sim->name);
-	mech->lanes = kcalloc(mech->config->shards, sizeof(*mech->lanes), GFP_KERNEL);
-	if (!mech->lanes)
+	mech->shards = kcalloc(mech->config->shards, sizeof(*mech->shards), GFP_KERNEL);
+	if (!mech->shards)
 		return -ENOMEM;
 
 	err = mech->ops->setup ? mech->ops->setup(mech) : 0;
 	for_each_line(line, mech->sim)
-		err = err ?: start_lane(mech, line);
+		err = err ?: start_shard(mech, line);
 	if (err)
 		mech_stop(mech);
 	return err;
@@ -92,28 +92,28 @@ void mech_stop(struct mech *mech)
 	if (ops->quiesce)
 		ops->quiesce(mech);
 	for_each_line(line, mech->sim) {
-		struct mech_lane *lane = mech->lanes[line->index];
+		struct mech_shard *shard = mech->shards[line->index];
 
-		if (lane && lane->requested)
-			free_irq(line->irq, lane);
-		if (lane && lane->ready && ops->teardown_lane)
-			ops->teardown_lane(lane);
+		if (shard && shard->requested)
+			free_irq(line->irq, shard);
+		if (shard && shard->ready && ops->teardown_shard)
+			ops->teardown_shard(shard);
 	}
 	if (ops->teardown)
 		ops->teardown(mech);
 	for_each_line(line, mech->sim)
-		kfree(mech->lanes[line->index]);
-	kfree(mech->lanes);
+		kfree(mech->shards[line->index]);
+	kfree(mech->shards);
 }
 
-void mech_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
 {
 	struct halfsync_counters *counters = &stats->counters;
-	const struct mech_ops *ops = lane->mech->ops;
+	const struct mech_ops *ops = shard->mech->ops;
 
-	counters->wakeups += READ_ONCE(lane->wakeups);
-	counters->queued_max = max_t(u64, counters->queued_max, READ_ONCE(lane->queued_max));
+	counters->wakeups += READ_ONCE(shard->wakeups);
+	counters->queued_max = max_t(u64, counters->queued_max, READ_ONCE(shard->queued_max));
 	counters->workers += !!ops->irq_thread;
 	if (ops->add_stats)
-		ops->add_stats(lane, stats);
+		ops->add_stats(shard, stats);
 }

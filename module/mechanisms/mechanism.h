@@ -44,15 +44,15 @@ struct mech {
 
 	const struct mech_ops *ops;
 	char irq_name[HALFSYNC_NAME_SIZE + 16];
-	struct mech_lane **lanes;
+	struct mech_shard **shards;
 	void *shared;			/* the mechanism's own */
 };
 
 /* One line's part. Each mechanism embeds it at the start of its own structure. */
-struct mech_lane {
+struct mech_shard {
 	struct mech *mech;
 	struct sim_line *line;
-	bool ready;			/* setup_lane succeeded */
+	bool ready;			/* setup_shard succeeded */
 	bool requested;			/* so did request_irq() */
 	/* Stock mechanisms only. The top half writes them, and anybody may read. */
 	u64 wakeups;
@@ -66,19 +66,19 @@ struct mech_lane {
 #define MECH_KEYS	(MECH_SERIAL | MECH_FULL)	/* either keeps keys in order */
 
 /**
- * struct mech_ops - a mechanism. Only @lane_size and @top_half are required.
+ * struct mech_ops - a mechanism. Only @shard_size and @top_half are required.
  * @flags: MECH_*
  * @workers: threads per line by default, unless it is serial
- * @lane_size: size of the structure that starts with the &struct mech_lane
+ * @shard_size: size of the structure that starts with the &struct mech_shard
  * @irq_flags: for request_threaded_irq()
- * @top_half: likewise; gets the lane
+ * @top_half: likewise; gets the shard
  * @irq_thread: likewise
- * @setup: makes what the lanes share
- * @setup_lane: makes one lane's part, or cleans up and fails
+ * @setup: makes what the shards share
+ * @setup_shard: makes one shard's part, or cleans up and fails
  * @quiesce: stops whatever masks and unmasks the lines, before they are freed
- * @teardown_lane: undoes @setup_lane, after the lines are freed
+ * @teardown_shard: undoes @setup_shard, after the lines are freed
  * @teardown: undoes @setup, even a failed one
- * @add_stats: adds what it knows about a lane
+ * @add_stats: adds what it knows about a shard
  * @poll: halfsync_poll()
  * @read_queue: halfsync_read_stats() of the queue that the device feeds
  * @submit_wait: halfsync_submit_wait(), for an event that bypasses the device
@@ -86,19 +86,19 @@ struct mech_lane {
 struct mech_ops {
 	u32 flags;
 	u32 workers;
-	size_t lane_size;
+	size_t shard_size;
 	unsigned long irq_flags;
 	irq_handler_t top_half;
 	irq_handler_t irq_thread;
 	int (*setup)(struct mech *mech);
-	int (*setup_lane)(struct mech_lane *lane);
+	int (*setup_shard)(struct mech_shard *shard);
 	void (*quiesce)(struct mech *mech);
-	void (*teardown_lane)(struct mech_lane *lane);
+	void (*teardown_shard)(struct mech_shard *shard);
 	void (*teardown)(struct mech *mech);
-	void (*add_stats)(struct mech_lane *lane, struct halfsync_stats *stats);
-	bool (*poll)(struct mech_lane *lane);
-	void (*read_queue)(struct mech_lane *lane, struct halfsync_queue_stats *stats);
-	int (*submit_wait)(struct mech_lane *lane, struct sim_event *event);
+	void (*add_stats)(struct mech_shard *shard, struct halfsync_stats *stats);
+	bool (*poll)(struct mech_shard *shard);
+	void (*read_queue)(struct mech_shard *shard, struct halfsync_queue_stats *stats);
+	int (*submit_wait)(struct mech_shard *shard, struct sim_event *event);
 };
 
 extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueue,
@@ -106,19 +106,19 @@ extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueu
 	mech_oneshot, mech_softirq, mech_inline;
 
 const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
-u64 mech_lane_bytes(const struct halfsync_config *config, u32 descriptors);
+u64 mech_shard_bytes(const struct halfsync_config *config, u32 descriptors);
 int mech_start(struct mech *mech);
 void mech_stop(struct mech *mech);
-void mech_add_stats(struct mech_lane *lane, struct halfsync_stats *stats);
+void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats);
 u32 mech_atomic_budget(const struct halfsync_config *config);
 
 /* A stock top half has taken its queue from @before events to @after. */
-static inline void mech_note_queued(struct mech_lane *lane, u32 before, u32 after)
+static inline void mech_note_queued(struct mech_shard *shard, u32 before, u32 after)
 {
 	if (!before && after)
-		WRITE_ONCE(lane->wakeups, lane->wakeups + 1);
-	if (after > lane->queued_max)
-		WRITE_ONCE(lane->queued_max, after);
+		WRITE_ONCE(shard->wakeups, shard->wakeups + 1);
+	if (after > shard->queued_max)
+		WRITE_ONCE(shard->queued_max, after);
 }
 
 #endif /* HALFSYNC_MECHANISM_H */

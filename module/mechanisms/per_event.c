@@ -14,8 +14,8 @@
 #include "common/compat.h"
 #include "mechanism.h"
 
-struct work_lane {
-	struct mech_lane lane;
+struct work_shard {
+	struct mech_shard shard;
 	atomic_t queued;
 	struct workqueue_struct *workqueue;
 	struct kthread_worker *worker;
@@ -27,17 +27,17 @@ struct event_work {
 		struct work_struct work;
 		struct kthread_work kwork;
 	};
-	struct work_lane *wl;
+	struct work_shard *ws;
 };
 
 static_assert(sizeof(struct event_work) <= sizeof_field(struct sim_event, cb));
 
 static void run(struct event_work *ew)
 {
-	struct work_lane *wl = ew->wl;
+	struct work_shard *ws = ew->ws;
 
-	atomic_dec(&wl->queued);
-	wl->lane.mech->handler.run(container_of((void *)ew, struct sim_event, cb));
+	atomic_dec(&ws->queued);
+	ws->shard.mech->handler.run(container_of((void *)ew, struct sim_event, cb));
 }
 
 static void work_fn(struct work_struct *work)
@@ -52,92 +52,92 @@ static void kwork_fn(struct kthread_work *kwork)
 
 static irqreturn_t work_top_half(int irq, void *data)
 {
-	struct work_lane *wl = data;
-	struct mech_lane *lane = &wl->lane;
+	struct work_shard *ws = data;
+	struct mech_shard *shard = &ws->shard;
 	struct sim_batch events;
 	u32 before, count;
 
-	sim_ack(lane->line);
-	events = sim_read(lane->line, MECH_BUDGET);
-	before = atomic_read(&wl->queued);
-	count = min_t(u32, events.count, lane->mech->config->depth - before);
-	atomic_add(count, &wl->queued);
-	mech_note_queued(lane, before, before + count);
+	sim_ack(shard->line);
+	events = sim_read(shard->line, MECH_BUDGET);
+	before = atomic_read(&ws->queued);
+	count = min_t(u32, events.count, shard->mech->config->depth - before);
+	atomic_add(count, &ws->queued);
+	mech_note_queued(shard, before, before + count);
 
 	while (count--) {
 		struct event_work *ew = (struct event_work *)sim_batch_pop(&events)->cb;
 
-		ew->wl = wl;
-		if (wl->workqueue) {
+		ew->ws = ws;
+		if (ws->workqueue) {
 			INIT_WORK(&ew->work, work_fn);
-			queue_work(wl->workqueue, &ew->work);
+			queue_work(ws->workqueue, &ew->work);
 		} else {
 			kthread_init_work(&ew->kwork, kwork_fn);
-			kthread_queue_work(wl->worker, &ew->kwork);
+			kthread_queue_work(ws->worker, &ew->kwork);
 		}
 	}
 	while (events.count)
-		lane->mech->handler.end(sim_batch_pop(&events), -EBUSY);
+		shard->mech->handler.end(sim_batch_pop(&events), -EBUSY);
 	return IRQ_HANDLED;
 }
 
-static int workqueue_setup_lane(struct mech_lane *lane)
+static int workqueue_setup_shard(struct mech_shard *shard)
 {
-	struct work_lane *wl = container_of(lane, struct work_lane, lane);
-	const struct halfsync_config *config = lane->mech->config;
+	struct work_shard *ws = container_of(shard, struct work_shard, shard);
+	const struct halfsync_config *config = shard->mech->config;
 	bool bound = config->mechanism == HALFSYNC_MECH_WORKQUEUE;
 
-	wl->workqueue = alloc_workqueue("halfsync", WQ_HIGHPRI | (bound ? WQ_PERCPU : WQ_UNBOUND),
+	ws->workqueue = alloc_workqueue("halfsync", WQ_HIGHPRI | (bound ? WQ_PERCPU : WQ_UNBOUND),
 					config->max_workers);
-	return wl->workqueue ? 0 : -ENOMEM;
+	return ws->workqueue ? 0 : -ENOMEM;
 }
 
-static void workqueue_teardown_lane(struct mech_lane *lane)
+static void workqueue_teardown_shard(struct mech_shard *shard)
 {
-	destroy_workqueue(container_of(lane, struct work_lane, lane)->workqueue);
+	destroy_workqueue(container_of(shard, struct work_shard, shard)->workqueue);
 }
 
-static int kworker_setup_lane(struct mech_lane *lane)
+static int kworker_setup_shard(struct mech_shard *shard)
 {
-	struct work_lane *wl = container_of(lane, struct work_lane, lane);
+	struct work_shard *ws = container_of(shard, struct work_shard, shard);
 
 	if (!budget_take(BUDGET_THREADS, 1)) {
-		lane->mech->reason = BUDGET_NO_THREADS;
+		shard->mech->reason = BUDGET_NO_THREADS;
 		return -ENOSPC;
 	}
-	wl->worker = kthread_create_worker(0, "hs/%s/%u", lane->mech->sim->name, lane->line->index);
-	if (IS_ERR(wl->worker)) {
+	ws->worker = kthread_create_worker(0, "hs/%s/%u", shard->mech->sim->name, shard->line->index);
+	if (IS_ERR(ws->worker)) {
 		budget_return(BUDGET_THREADS, 1);
-		return PTR_ERR(wl->worker);
+		return PTR_ERR(ws->worker);
 	}
-	set_cpus_allowed_ptr(wl->worker->task, cpumask_of(lane->line->cpu));
-	sched_set_fifo(wl->worker->task);
+	set_cpus_allowed_ptr(ws->worker->task, cpumask_of(shard->line->cpu));
+	sched_set_fifo(ws->worker->task);
 	/* From Linux 6.14 it is created asleep. */
-	wake_up_process(wl->worker->task);
+	wake_up_process(ws->worker->task);
 	return 0;
 }
 
-static void kworker_teardown_lane(struct mech_lane *lane)
+static void kworker_teardown_shard(struct mech_shard *shard)
 {
-	kthread_destroy_worker(container_of(lane, struct work_lane, lane)->worker);
+	kthread_destroy_worker(container_of(shard, struct work_shard, shard)->worker);
 	budget_return(BUDGET_THREADS, 1);
 }
 
-static void work_add_stats(struct mech_lane *lane, struct halfsync_stats *stats)
+static void work_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
 {
-	struct work_lane *wl = container_of(lane, struct work_lane, lane);
+	struct work_shard *ws = container_of(shard, struct work_shard, shard);
 
-	stats->counters.queued += atomic_read(&wl->queued);
-	stats->counters.workers += !wl->workqueue;
+	stats->counters.queued += atomic_read(&ws->queued);
+	stats->counters.workers += !ws->workqueue;
 }
 
 #define WORKQUEUE_MECHANISM {				\
 	.flags = MECH_DROPS,				\
 	.workers = HALFSYNC_MAX_WORKERS,		\
-	.lane_size = sizeof(struct work_lane),		\
+	.shard_size = sizeof(struct work_shard),		\
 	.top_half = work_top_half,			\
-	.setup_lane = workqueue_setup_lane,		\
-	.teardown_lane = workqueue_teardown_lane,	\
+	.setup_shard = workqueue_setup_shard,		\
+	.teardown_shard = workqueue_teardown_shard,	\
 	.add_stats = work_add_stats,			\
 }
 
@@ -146,9 +146,9 @@ const struct mech_ops mech_workqueue_unbound = WORKQUEUE_MECHANISM;
 
 const struct mech_ops mech_kthread_worker = {
 	.flags = MECH_SERIAL | MECH_DROPS,
-	.lane_size = sizeof(struct work_lane),
+	.shard_size = sizeof(struct work_shard),
 	.top_half = work_top_half,
-	.setup_lane = kworker_setup_lane,
-	.teardown_lane = kworker_teardown_lane,
+	.setup_shard = kworker_setup_shard,
+	.teardown_shard = kworker_teardown_shard,
 	.add_stats = work_add_stats,
 };

@@ -5,11 +5,11 @@
 /* Hardirq context, on PREEMPT_RT too. It may not sleep, so it does no work. */
 irqreturn_t top_half(int irq, void *data)
 {
-	struct mech_lane *lane = data;
-	struct chain *chain = lane->mech->shared;
+	struct mech_shard *shard = data;
+	struct chain *chain = shard->mech->shared;
 
-	sim_ack(lane->line);
-	halfsync_interrupt(chain->stages[0].queue, lane->line->index);
+	sim_ack(shard->line);
+	halfsync_interrupt(chain->stages[0].queue, shard->line->index);
 	return IRQ_HANDLED;
 }
 

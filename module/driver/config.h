@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the files that check settings share. */
-#ifndef HALFSYNC_RESOLVER_H
-#define HALFSYNC_RESOLVER_H
+/* A pipeline's settings: their defaults, and the checks on them. */
+#ifndef HALFSYNC_DRIVER_CONFIG_H
+#define HALFSYNC_DRIVER_CONFIG_H
 
+#include <linux/cpumask.h>
 #include <uapi/halfsync.h>
 
+struct abi_field;
+
+#define WHY_SIZE	sizeof_field(struct halfsync_create, error)
+
+void config_explain(const struct abi_field *field, const char *name, u64 unit, char *why);
+int config_resolve(struct halfsync_create *request, struct cpumask *cpus);
+
+/* The rest is for config.c and config_load.c. */
 struct resolver {
 	struct halfsync_config *config;
 	const struct mech_ops *ops;
@@ -18,4 +27,4 @@ void config_resolve_load(struct resolver *r);
 #define QUEUE_DEFAULT(r, field, value) \
 	config_queue_default(r, &(r)->config->field, #field, value)
 
-#endif /* HALFSYNC_RESOLVER_H */
+#endif /* HALFSYNC_DRIVER_CONFIG_H */

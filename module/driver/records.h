@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Completion records for userspace. */
+#ifndef HALFSYNC_DRIVER_RECORDS_H
+#define HALFSYNC_DRIVER_RECORDS_H
+
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+
+struct iov_iter;
+struct pipeline;
+struct sim_event;
+
+/**
+ * struct records - the producer's side of the completion ring
+ * @lossless: never overwrite an unread record; constant
+ * @lock: guards the rest, with interrupts off
+ * @readers: there are no records without one; also read locklessly
+ * @asked: somebody has looked for records since the last wake-up. Every waiter
+ *	looks again once woken, so one wake-up serves a whole batch.
+ * @tail: the true tail, which does not wrap
+ * @held: ended events whose records did not fit, oldest first
+ */
+struct records {
+	bool lossless;
+	raw_spinlock_t lock;
+	u32 readers;
+	bool asked;
+	u64 tail;
+	struct list_head held;
+};
+
+/* One file's place in the records, under its mutex. */
+struct reader {
+	struct mutex mutex;
+	u64 next;
+	u64 missed;
+};
+
+void records_init(struct pipeline *p, bool lossless);
+void records_attach(struct pipeline *p, struct reader *reader);
+void records_detach(struct pipeline *p);
+void records_put(struct pipeline *p, struct sim_event *event, int status, u64 done_ns);
+bool records_available(struct pipeline *p, struct reader *reader);
+void records_refill(struct pipeline *p);
+ssize_t records_read(struct pipeline *p, struct reader *reader, struct iov_iter *to, bool nowait);
+
+#endif /* HALFSYNC_DRIVER_RECORDS_H */
