@@ -146,7 +146,7 @@ latency_limit() {
 	prints 0 "$@" --max-latency 1h
 	shows '^  overflow [^ ]+( +0){5}$'
 	prints 1 "$@" --max-latency 1ns
-	shows 'over --max-latency 1ns' '^  overflow 1ns +[0-9]+ +[0-9]+ +20 '
+	shows 'start.max is .* over the limit of 1ns' '^  overflow 1ns +[0-9]+ +[0-9]+ +20 '
 }
 
 # A shell starts background jobs with SIGINT ignored, which the tool overrides.

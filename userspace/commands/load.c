@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.h"
-#include "report/document.h"
+#include "report/judgement.h"
 #include "report/report.h"
 
 #define HISTOGRAM_LIMIT_NS	(100 * ABI_MS)
 
 struct output {
 	struct list percentiles;
+	struct requirement requirement;
 	u64 max_latency_ns;
 	bool histogram;
 	bool json;
@@ -18,29 +19,31 @@ static const struct option output_options[] = {
 	  .parse = option_list, .unit = UNIT_PERCENT, .max = P100 },
 	{ OPTION(struct output, histogram, "histogram", NULL,
 		 "print the latency histogram, up to --max-latency or 100ms") },
+	REQUIRE_OPTION(struct output, "exit 1 unless the run meets this"),
 	{ OPTION(struct output, max_latency_ns, "max-latency", "T",
-		 "exit 1 if any handler starts more than T after its event was due"),
+		 "the same as --require start.max=T"),
 	  .unit = UNIT_TIME, .min = 1, .max = 3600 * ABI_SECOND },
 	JSON_OPTION(struct output),
 	{ }
 };
 
-static bool within_limit(const struct result *result, u64 limit_ns)
+static struct goal max_latency_goal(const struct output *output)
 {
-	const struct halfsync_histogram *start = &result->spans[HALFSYNC_SPAN_START];
-
-	return !limit_ns || (start->count && start->max_ns <= limit_ns);
+	return (struct goal){ HALFSYNC_SPAN_START, P100, output->max_latency_ns };
 }
 
 static void print_json(const struct result *result, const struct output *output, bool ok)
 {
 	json_object *document = document_new();
+	struct goal limit = max_latency_goal(output);
 
 	put_bool(document, "ok", ok);
 	put_result(document, result, &output->percentiles);
+	put_judgement(document, &output->requirement, result);
 	if (output->max_latency_ns) {
 		put_u64(document, "max_latency_ns", output->max_latency_ns);
-		put_bool(document, "max_latency_met", within_limit(result, output->max_latency_ns));
+		put_bool(document, "max_latency_met",
+			 goal_met(&limit, result) && loss_met(&output->requirement, result));
 	}
 	put_histograms(document, result->spans);
 	document_print(document);
@@ -52,17 +55,7 @@ static void print_text(const struct result *result, const struct output *output)
 	if (output->histogram)
 		report_histogram(result->spans, output->max_latency_ns ?: HISTOGRAM_LIMIT_NS);
 	report_diagnoses(result);
-}
-
-static void explain_limit(const struct result *result, u64 limit_ns)
-{
-	const struct halfsync_histogram *start = &result->spans[HALFSYNC_SPAN_START];
-
-	if (!start->count)
-		complain("--max-latency: no event was timed");
-	else
-		complain("the worst start latency, %s, is over --max-latency %s",
-			 show_time(start->max_ns).s, show_exact(UNIT_TIME, limit_ns).s);
+	report_judgement(&output->requirement, result);
 }
 
 static int run(char **arguments)
@@ -71,23 +64,22 @@ static int run(char **arguments)
 	struct output output = { };
 	const struct option_group own = { "Report", output_options, &output };
 	struct result *result;
-	bool ok;
+	bool met, ok;
 
 	load_parse(&load, &load_command, arguments, own);
-	if (output.max_latency_ns) {
-		if (given_or(load.config.time_every, 1) > 1)
-			usage_error("--max-latency must time every event: drop --time-every");
-		load.config.time_every = 1;
-	}
+	if (output.max_latency_ns)
+		requirement_add(&output.requirement, max_latency_goal(&output));
+	requirement_prepare(&output.requirement, &load);
 	result = run_load(&load);
-	ok = result_ok(result) && within_limit(result, output.max_latency_ns);
+	met = requirement_met(&output.requirement, result);
+	ok = result_ok(result) && met;
 	if (output.json)
 		print_json(result, &output, ok);
 	else
 		print_text(result, &output);
 	report_faults(result);
-	if (!within_limit(result, output.max_latency_ns))
-		explain_limit(result, output.max_latency_ns);
+	if (!met)
+		complain("the requirement is missed: %s", first_miss(&output.requirement, result).s);
 	free(result);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
