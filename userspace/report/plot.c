@@ -94,27 +94,44 @@ static double stretch(struct extent *extent, double value)
 	return value;
 }
 
+static void write_mark(FILE *script, json_object *document, const char *path, const char *label)
+{
+	if (json_object_object_get(document, path + 1))
+		fprintf(script, "mark = %g\nset arrow from mark, graph 0 to mark, graph 1 nohead lt 3\n"
+			"set label 1 '%s' at mark, graph 0.08 offset 0.7,0 tc lt 3\n",
+			fmax(number(document, path), 1), label);
+}
+
 static void write_sweep(FILE *script, json_object *document, const char *title)
 {
 	json_object *points = member(document, "/points", json_type_array);
 	bool rates = !strcmp(string(document, "/over"), "rate");
 	struct extent x = { }, throughput = { }, latency = { };
+	json_object *goal = NULL;
+	const char *name = "p99";
+
+	/* A sweep with a latency goal shows that figure, and its limit. */
+	if (!json_pointer_get(points, "/0/requirement/goals/0", &goal))
+		name = string(goal, "/name");
 
 	fputs("$points << END\n", script);
 	for (size_t i = 0; i < json_object_array_length(points); i++) {
 		json_object *point = json_object_array_get_idx(points, i);
+		bool timed = !goal || number(point, "/latency_ns/total/count");
 
 		fprintf(script, "%g %g %g %g\n", stretch(&x, number(point, "/value")),
 			stretch(&throughput, number(point, "/completed_per_s")),
-			stretch(&latency, number(point, "/latency_ns/start/p50")),
-			stretch(&latency, number(point, "/latency_ns/start/p99")));
+			stretch(&latency, number(point, goal ? "/requirement/goals/0/limit_ns" :
+							       "/latency_ns/start/p50")),
+			stretch(&latency, number(point, goal && timed ?
+						 "/requirement/goals/0/measured_ns" :
+						 "/latency_ns/start/p99")));
 	}
 	fputs("END\nset multiplot layout 2,1 title ", script);
 	write_title(script, document, member(document, "/points/0", json_type_object), title);
-	if (json_object_object_get(document, "knee"))
-		fprintf(script, "knee = %g\nset arrow from knee, graph 0 to knee, graph 1 nohead lt 3\n"
-			"set label 1 'knee' at knee, graph 0.08 offset 0.7,0 tc lt 3\n",
-			fmax(number(document, "/knee"), 1));
+	write_mark(script, document, "/knee", "knee");
+	write_mark(script, document, "/capacity_per_s", "capacity");
+	write_mark(script, document, "/least_depth", "least depth");
 	fprintf(script, "set xrange [%g:%g]\n", x.low / 1.2, x.high * 1.2);
 	write_range(script, "y", throughput.low, throughput.high);
 	fprintf(script, "set ylabel 'events per second'\n"
@@ -122,10 +139,12 @@ static void write_sweep(FILE *script, json_object *document, const char *title)
 		rates ? ", x with lines lt 4 title 'offered'" : "");
 	write_range(script, "y", latency.low, latency.high);
 	write_time_tics(script, "y");
-	fprintf(script, "unset label 1\nset ylabel 'start latency'\nset xlabel '%s'\n"
-		"plot $points using 1:4 with linespoints lt 2 title 'p99', \\\n"
-		"$points using 1:3 with linespoints lt 1 title 'p50'\nunset multiplot\n",
+	fprintf(script, "unset label 1\nset ylabel '%slatency'\nset xlabel '%s'\n"
+		"plot $points using 1:4 with linespoints lt 2 title ", goal ? "" : "start ",
 		rates ? "offered events per second" : "depth");
+	gnuplot_quote(script, name);
+	fprintf(script, ", $points using 1:3 with %s\nunset multiplot\n",
+		goal ? "lines lt 4 title 'limit'" : "linespoints lt 1 title 'p50'");
 }
 
 /* Merges the bins into eight bars to each doubling. */
