@@ -5,7 +5,8 @@
 top=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 cache=${HALFSYNC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halfsync}
 cache=$(realpath -m "$cache")
-export top cache
+kernel_names='6.1, 6.12, 6.12-rt, 6.12-arm64, 7.3, debug, kcsan, minimal, host'
+export top cache kernel_names
 
 # The variables of a calling make are not meant for the builds that start here.
 unset MAKEFLAGS MFLAGS MAKELEVEL DESTDIR PREFIX
@@ -40,4 +41,9 @@ quietly() {
 	output=$("$@" 2>&1) && return
 	printf '%s\n' "$output" | tail -n 60 >&2
 	die "failed: $*"
+}
+
+# os_release FIELD: of this machine's distribution.
+os_release() {
+	sed -n "s/^$1=//p" /etc/os-release | tr -d \"
 }
