@@ -2,6 +2,8 @@
 /*
  * Fails every allocation and user copy in turn. Needs the debug kernel, whose
  * kmemleak finds what an error path forgets.
+ *
+ * test-config: FAILSLAB FAIL_PAGE_ALLOC FAULT_INJECTION_USERCOPY
  */
 #include <glob.h>
 

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SIGKILL at random moments, with a full queue, a stalled reader and 1 s sleepers. */
+/*
+ * SIGKILL at random moments, with a full queue, a stalled reader and 1 s sleepers.
+ *
+ * test-guest: default
+ * test-guest: --icount
+ */
 #include "support/harness.h"
 
 /* Draining this would take minutes. */

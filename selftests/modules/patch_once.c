@@ -12,7 +12,9 @@
 
 static int __init patch_once_init(void)
 {
+#ifdef CONFIG_PREEMPT_NOTIFIERS
 	preempt_notifier_inc();
+#endif
 	/* There is nothing to stay loaded for. */
 	return -ECANCELED;
 }

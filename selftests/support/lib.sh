@@ -32,6 +32,11 @@ needs_instruction_clock() {
 	exit 4
 }
 
+# kernel_has OPTION: whether the running kernel has CONFIG_OPTION.
+kernel_has() {
+	grep -qx "CONFIG_$1=[ym]" "/boot/config-$(uname -r)"
+}
+
 module_unload() {
 	[ ! -d /sys/module/halfsync ] || rmmod halfsync
 }

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Costs with the defaults. Needs scripts/vm --icount and a kernel without sanitizers.
+# test-config: !KASAN !KCSAN
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"
