@@ -8,12 +8,14 @@ halfsync-y := $(addprefix module/, \
 	queue/runner.o queue/waits.o queue/worker.o \
 	sim/arrivals.o sim/descriptors.o sim/fifo.o sim/line.o \
 	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
-	mechanisms/children.o mechanisms/direct.o mechanisms/fifo.o \
+	mechanisms/children.o mechanisms/atomic.o mechanisms/fifo.o \
+	mechanisms/inline.o mechanisms/oneshot.o mechanisms/threads.o \
 	mechanisms/leader_followers.o mechanisms/per_event.o \
 	driver/chardev.o driver/config.o driver/config_load.o \
 	driver/debugfs.o driver/handler.o \
 	driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
+halfsync-$(CONFIG_NET) += module/mechanisms/napi.o
 
 subdir-ccflags-y += -I$(src)/module -I$(src)/module/include
 subdir-ccflags-y += '-Dpr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
@@ -21,6 +23,7 @@ subdir-ccflags-y += '-Dpr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 # $(call have,HEADER,WORD,MACRO): the probes that module/common/compat.h acts on.
 have = $(shell grep -qw $(2) $(srctree)/include/linux/$(1) && echo -DHAVE_$(3))
 compat-flags := $(call have,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) \
+		$(call have,netdevice.h,alloc_netdev_dummy,ALLOC_NETDEV_DUMMY) \
 		$(call have,workqueue.h,WQ_PERCPU,WQ_PERCPU) \
 		$(call have,workqueue.h,system_bh_wq,SYSTEM_BH_WQ) \
 		$(call have,kernel_stat.h,kcpustat_idle_dyntick,SAMPLED_IDLE)

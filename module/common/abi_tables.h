@@ -7,6 +7,9 @@
 #define HALFSYNC_ABI_TABLES_H
 
 #include <uapi/halfsync.h>
+#ifndef __KERNEL__
+#include <stdbool.h>
+#endif
 
 /* No file uses every table, which only the kernel's build warns about. */
 #ifdef __KERNEL__
@@ -17,7 +20,38 @@
 
 ABI_TABLE char *const mechanism_names[] = {
 	"halfsync", "leader-followers", "workqueue", "workqueue-unbound", "workqueue-fifo",
-	"kthread-worker", "threaded", "oneshot", "softirq", "inline", NULL
+	"kthread-worker", "threaded", "oneshot", "softirq", "inline", "napi", "oneshot-split", NULL
+};
+
+/* What sets the mechanisms apart. Their numbers are in no useful order. */
+struct mechanism_facts {
+	bool may_sleep;		/* in the handler */
+	bool stock;		/* the kernel provides it, and any driver can use it */
+	bool reference;		/* it is told what few drivers know, so it is no rival */
+	bool moderates;		/* it honours moderation_ns */
+	bool own_thread;	/* it honours sched and priority */
+	bool in_order;		/* it keeps the events of a key in order */
+};
+
+ABI_TABLE struct mechanism_facts mechanism_facts[HALFSYNC_MECHANISMS] = {
+	[HALFSYNC_MECH_HALFSYNC] = {
+		.may_sleep = true, .moderates = true, .own_thread = true, .in_order = true },
+	[HALFSYNC_MECH_LEADER_FOLLOWERS] = { .may_sleep = true, .own_thread = true },
+	[HALFSYNC_MECH_WORKQUEUE] = { .may_sleep = true, .stock = true },
+	[HALFSYNC_MECH_WORKQUEUE_UNBOUND] = { .may_sleep = true, .stock = true },
+	[HALFSYNC_MECH_WORKQUEUE_FIFO] = { .may_sleep = true, .stock = true, .in_order = true },
+	[HALFSYNC_MECH_KTHREAD_WORKER] = {
+		.may_sleep = true, .stock = true, .own_thread = true, .in_order = true },
+	[HALFSYNC_MECH_THREADED] = {
+		.may_sleep = true, .stock = true, .own_thread = true, .in_order = true },
+	[HALFSYNC_MECH_ONESHOT] = {
+		.may_sleep = true, .stock = true, .moderates = true, .own_thread = true,
+		.in_order = true },
+	[HALFSYNC_MECH_SOFTIRQ] = { .stock = true, .in_order = true },
+	[HALFSYNC_MECH_INLINE] = { .stock = true, .in_order = true },
+	[HALFSYNC_MECH_NAPI] = { .stock = true, .moderates = true, .in_order = true },
+	[HALFSYNC_MECH_ONESHOT_SPLIT] = {
+		.may_sleep = true, .reference = true, .moderates = true, .own_thread = true },
 };
 
 ABI_TABLE char *const policy_names[] = {
@@ -50,7 +84,7 @@ struct abi_field {
 #define ABI_YEAR	(365 * 86400 * ABI_SECOND)
 
 ABI_TABLE struct abi_field config_fields[] = {
-	ABI_WORD(mechanism, HALFSYNC_MECH_INLINE),
+	ABI_WORD(mechanism, HALFSYNC_MECHANISMS - 1),
 	ABI_WORD(policy, HALFSYNC_CALLER_RUNS),
 	ABI_RANGE(shards, 1, HALFSYNC_MAX_SHARDS),
 	ABI_RANGE(depth, 1, HALFSYNC_MAX_DEPTH),

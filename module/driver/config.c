@@ -69,8 +69,6 @@ static void resolve_workers(struct resolver *r)
 				     most : max(most, c->min_workers));
 	set_default(&c->min_workers, r->ops->flags & MECH_FULL ?
 		    min_t(u64, HALFSYNC_QUEUE_DEFAULTS.min_workers, c->max_workers) : c->max_workers);
-	QUEUE_DEFAULT(r, sched, HALFSYNC_SCHED_ADAPTIVE);
-	QUEUE_DEFAULT(r, priority, HALFSYNC_QUEUE_DEFAULTS.priority);
 	QUEUE_DEFAULT(r, poll_ns, 0);
 
 	if (c->min_workers > c->max_workers)
@@ -78,6 +76,23 @@ static void resolve_workers(struct resolver *r)
 	if (c->max_workers > 1 && r->ops->flags & MECH_SERIAL)
 		config_refuse(r, "mechanism %s runs one event at a time: workers must be 1",
 			      mechanism_names[c->mechanism]);
+}
+
+static void resolve_sched(struct resolver *r)
+{
+	struct halfsync_config *c = r->config;
+	bool ours = r->ops->flags & MECH_FULL;
+	u64 priority = ours ? HALFSYNC_QUEUE_DEFAULTS.priority : MECH_PRIORITY;
+
+	set_default(&c->sched, HALFSYNC_SCHED_ADAPTIVE);
+	set_default(&c->priority, priority);
+	if (!mechanism_facts[c->mechanism].own_thread) {
+		if (c->sched != HALFSYNC_SCHED_ADAPTIVE || c->priority != priority)
+			config_refuse(r, "mechanism %s has no thread of its own for sched and priority",
+				      mechanism_names[c->mechanism]);
+	} else if (!ours && c->sched == HALFSYNC_SCHED_ADAPTIVE) {
+		c->sched = HALFSYNC_SCHED_FIFO;
+	}
 }
 
 static void apply_latency_budget(struct resolver *r)
@@ -127,8 +142,11 @@ static void resolve_queue(struct resolver *r)
 	QUEUE_DEFAULT(r, low_watermark, HALFSYNC_LOW_WATERMARK(c->high_watermark));
 	QUEUE_DEFAULT(r, sample_every, defaults.sample_every);
 	/* Whoever pays for polling does not want interrupts held back. */
-	QUEUE_DEFAULT(r, moderation_ns,
-		      r->ops->flags & MECH_FULL && !c->poll_ns ? defaults.moderation_ns : 0);
+	set_default(&c->moderation_ns,
+		    r->ops->flags & MECH_FULL && !c->poll_ns ? defaults.moderation_ns : 0);
+	if (c->moderation_ns && !mechanism_facts[c->mechanism].moderates)
+		config_refuse(r, "mechanism %s cannot honour moderation_ns",
+			      mechanism_names[c->mechanism]);
 }
 
 static void resolve_cpus(struct resolver *r, const __u64 *wanted, struct cpumask *cpus)
@@ -191,10 +209,15 @@ int config_resolve(struct halfsync_create *request, struct cpumask *cpus)
 
 	set_default(&r.config->mechanism, HALFSYNC_MECH_HALFSYNC);
 	r.ops = mech_ops_of(r.config->mechanism);
+	if (!r.ops) {
+		config_refuse(&r, "mechanism napi needs a kernel with CONFIG_NET");
+		return -EINVAL;
+	}
 	set_default(&r.config->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
 	config_resolve_load(&r);
 	resolve_stages(&r);
 	resolve_workers(&r);
+	resolve_sched(&r);
 	resolve_policy(&r);
 	resolve_queue(&r);
 	resolve_cpus(&r, request->cpus, cpus);

@@ -76,28 +76,12 @@ static int do_sleep(struct pipeline_shard *shard)
 	return err;
 }
 
-/*
- * A stock mechanism's real-time thread never sleeps while it has a backlog, and on
- * PREEMPT_RT that starves the threads that run timers and RCU. Ours demote themselves.
- */
-static void relieve_cpu(struct pipeline_shard *shard)
-{
-	if (time_before(jiffies, shard->hog_check))
-		return;
-	if (current->policy == SCHED_FIFO && current->nvcsw == shard->hog_sleeps)
-		schedule_timeout_idle(2);
-	shard->hog_sleeps = current->nvcsw;
-	shard->hog_check = jiffies + HZ / 2;
-}
-
 static int handler_work(struct sim_event *event)
 {
 	struct pipeline_shard *shard = event->line->owner;
 	const struct pipeline *p = shard->pipeline;
 	int err;
 
-	if (shard->may_hog)
-		relieve_cpu(shard);
 	err = p->work_loops ? do_burn(p) : 0;
 	if (!err && p->config.sleep_ns && event->seq % p->config.sleep_every == 0)
 		err = do_sleep(shard);

@@ -87,15 +87,12 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 static int init_shards(struct pipeline *p)
 {
 	const struct halfsync_config *config = &p->config;
-	u32 mech = mech_ops_of(config->mechanism)->flags;
 
 	for_each_shard(shard, p) {
 		shard->pipeline = p;
 		shard->line = &p->sim.lines[shard - p->shards];
 		shard->line->owner = shard;
 		shard->has_work = config->work_ns || config->sleep_ns || config->tenants > 1;
-		shard->may_hog = (mech & (MECH_SERIAL | MECH_ATOMIC)) == MECH_SERIAL;
-		shard->hog_check = jiffies;
 		waker_init(&shard->writers);
 		init_waitqueue_head(&shard->sleepers);
 		raw_spin_lock_init(&shard->latency_lock);

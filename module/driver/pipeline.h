@@ -26,9 +26,6 @@ struct tally {
  * @line: constant
  * @tally: constant
  * @has_work: the handler has more to do than count; constant
- * @may_hog: one thread, which may be real-time, runs every event; constant
- * @hog_check: when to look next at whether it has slept. Private to that thread.
- * @hog_sleeps: how often it had by the last look. Private to that thread.
  * @timed_below: events whose hash is at most this are timed. Written under
  *	the records' lock.
  * @completed_by: completions of each tenant, if there are several
@@ -42,9 +39,6 @@ struct pipeline_shard {
 	struct sim_line *line;
 	struct tally __percpu *tally;
 	bool has_work;
-	bool may_hog;
-	unsigned long hog_check;
-	unsigned long hog_sleeps;
 	u32 timed_below;
 	atomic64_t completed_by[HALFSYNC_MAX_TENANTS];
 	struct waker writers;

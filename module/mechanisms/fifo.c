@@ -7,14 +7,15 @@
  *   softirq         one BH work item or tasklet, so the handler may not sleep
  */
 #include <linux/kfifo.h>
-#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "common/compat.h"
-#include "mechanism.h"
+#include "threads.h"
 
 /* Events that the consumer takes out for one round trip of the lock. */
-#define GULP	32
+#define PER_LOCK	32
+/* Such round trips before a softirq lets other softirqs run. */
+#define SOFTIRQ_ROUNDS	32
 
 struct fifo_shard {
 	struct mech_shard shard;
@@ -40,36 +41,31 @@ static void fill(struct fifo_shard *fs)
 	for (u32 i = 0; i < count; i++)
 		kfifo_put(&fs->fifo, sim_batch_pop(&events));
 	raw_spin_unlock(&fs->lock);
-	mech_note_queued(shard, before, before + count);
+	mech_note_queued(shard, before + count);
+	if (count && !before)
+		mech_note_wakeup(shard);
 
 	while (events.count)
 		shard->mech->handler.end(sim_batch_pop(&events), -EBUSY);
 }
 
 /* Runs at most @most events. Returns false if it found the kfifo empty after them. */
-static bool consume(struct fifo_shard *fs, u32 most)
+static __always_inline bool consume(struct fifo_shard *fs, u32 most,
+				    void (*run)(struct mech_shard *, struct sim_event *))
 {
-	void (*run)(struct sim_event *event) = fs->shard.mech->handler.run;
-	struct sim_event *events[GULP] __uninitialized;
+	struct sim_event *events[PER_LOCK] __uninitialized;
 	unsigned long flags;
 	u32 count;
 	bool more;
 
 	raw_spin_lock_irqsave(&fs->lock, flags);
-	count = kfifo_out(&fs->fifo, events, min_t(u32, most, GULP));
+	count = kfifo_out(&fs->fifo, events, min_t(u32, most, PER_LOCK));
 	more = !kfifo_is_empty(&fs->fifo);
 	raw_spin_unlock_irqrestore(&fs->lock, flags);
 
 	for (u32 i = 0; i < count; i++)
-		run(events[i]);
+		run(&fs->shard, events[i]);
 	return more;
-}
-
-/* Anything that arrives after the last look schedules the consumer again. */
-static void consume_all(struct fifo_shard *fs)
-{
-	while (consume(fs, GULP))
-		cond_resched();
 }
 
 static irqreturn_t threaded_top_half(int irq, void *data)
@@ -78,9 +74,12 @@ static irqreturn_t threaded_top_half(int irq, void *data)
 	return IRQ_WAKE_THREAD;
 }
 
+/* Anything that arrives after a consumer's last look schedules it again. */
 static irqreturn_t threaded_thread(int irq, void *data)
 {
-	consume_all(data);
+	do {
+		mech_follow_line(data);
+	} while (consume(data, PER_LOCK, mech_run_in_thread));
 	return IRQ_HANDLED;
 }
 
@@ -95,7 +94,8 @@ static irqreturn_t work_top_half(int irq, void *data)
 
 static void work_fn(struct work_struct *work)
 {
-	consume_all(container_of(work, struct fifo_shard, work));
+	while (consume(container_of(work, struct fifo_shard, work), PER_LOCK, mech_run_in_thread))
+		;
 }
 
 static irqreturn_t softirq_top_half(int irq, void *data)
@@ -107,13 +107,21 @@ static irqreturn_t softirq_top_half(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
+static void run_in_softirq(struct mech_shard *shard, struct sim_event *event)
+{
+	shard->mech->handler.run(event);
+}
+
 /* Requeues itself when its budget is spent, so that the kernel can defer the rest. */
 static void softirq_fn(struct bh_work *bh)
 {
 	struct fifo_shard *fs = container_of(bh, struct fifo_shard, bh);
 
-	for (int left = mech_atomic_budget(fs->shard.mech->config); left > 0; left -= GULP) {
-		if (!consume(fs, left))
+	for (u32 round = 0; round < SOFTIRQ_ROUNDS && !mech_softirq_must_yield(); round++) {
+		bool more = consume(fs, mech_atomic_budget(&fs->shard), run_in_softirq);
+
+		mech_softirq_ran();
+		if (!more)
 			return;
 	}
 	bh_work_queue(bh);

@@ -5,18 +5,15 @@
  */
 #include <linux/completion.h>
 #include <linux/kthread.h>
-#include <linux/sched.h>
 
 #include "common/budget.h"
-#include "mechanism.h"
+#include "threads.h"
 
 struct turns {
 	struct mech_shard shard;
 	struct completion interrupted;	/* once for each time the top half masks */
 	struct mutex leadership;
 	bool masked;			/* the leader owes an enable_irq() */
-	u32 size;			/* constant while the pipeline is live */
-	struct task_struct *threads[HALFSYNC_MAX_WORKERS];
 };
 
 static irqreturn_t turns_top_half(int irq, void *data)
@@ -25,7 +22,7 @@ static irqreturn_t turns_top_half(int irq, void *data)
 
 	sim_ack(turns->shard.line);
 	disable_irq_nosync(irq);
-	WRITE_ONCE(turns->shard.wakeups, turns->shard.wakeups + 1);
+	mech_note_wakeup(&turns->shard);
 	complete(&turns->interrupted);
 	return IRQ_HANDLED;
 }
@@ -54,19 +51,19 @@ static int turns_thread(void *data)
 	while (!kthread_should_stop()) {
 		if (mutex_lock_interruptible(&turns->leadership))
 			continue;
+		mech_follow_line(&turns->shard);
+		mech_share_cpu(&turns->shard);
 		event = lead(turns);
 		mutex_unlock(&turns->leadership);
 		if (event)
 			turns->shard.mech->handler.run(event);
-		cond_resched();
 	}
 	return 0;
 }
 
 static void stop_threads(struct turns *turns)
 {
-	while (turns->size)
-		kthread_stop(turns->threads[--turns->size]);
+	mech_stop_threads(&turns->shard);
 	budget_return(BUDGET_THREADS, turns->shard.mech->config->max_workers);
 }
 
@@ -74,6 +71,7 @@ static int turns_setup_shard(struct mech_shard *shard)
 {
 	struct turns *turns = container_of(shard, struct turns, shard);
 	struct mech *mech = shard->mech;
+	int err = 0;
 
 	if (!budget_take(BUDGET_THREADS, mech->config->max_workers)) {
 		mech->reason = BUDGET_NO_THREADS;
@@ -82,21 +80,11 @@ static int turns_setup_shard(struct mech_shard *shard)
 	init_completion(&turns->interrupted);
 	mutex_init(&turns->leadership);
 
-	while (turns->size < mech->config->max_workers) {
-		struct task_struct *task;
-
-		task = kthread_create(turns_thread, turns, "hs/%s/%u", mech->sim->name,
-				      shard->line->index);
-		if (IS_ERR(task)) {
-			stop_threads(turns);
-			return PTR_ERR(task);
-		}
-		turns->threads[turns->size++] = task;
-		set_cpus_allowed_ptr(task, cpumask_of(shard->line->cpu));
-		set_user_nice(task, MIN_NICE);
-		wake_up_process(task);
-	}
-	return 0;
+	while (!err && shard->nr_threads < mech->config->max_workers)
+		err = mech_add_thread(shard, turns_thread, turns);
+	if (err)
+		stop_threads(turns);
+	return err;
 }
 
 static void turns_quiesce(struct mech *mech)
@@ -109,16 +97,10 @@ static void turns_quiesce(struct mech *mech)
 	}
 }
 
-static void turns_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
-{
-	stats->counters.workers += container_of(shard, struct turns, shard)->size;
-}
-
 const struct mech_ops mech_leader_followers = {
 	.workers = 16,
 	.shard_size = sizeof(struct turns),
 	.top_half = turns_top_half,
 	.setup_shard = turns_setup_shard,
 	.quiesce = turns_quiesce,
-	.add_stats = turns_add_stats,
 };

@@ -4,6 +4,7 @@
 
 #include "chain.h"
 #include "queue/queue.h"
+#include "threads.h"
 
 static const struct mech_ops *const mechanisms[] = {
 	[HALFSYNC_MECH_HALFSYNC] = &mech_halfsync,
@@ -16,8 +17,13 @@ static const struct mech_ops *const mechanisms[] = {
 	[HALFSYNC_MECH_ONESHOT] = &mech_oneshot,
 	[HALFSYNC_MECH_SOFTIRQ] = &mech_softirq,
 	[HALFSYNC_MECH_INLINE] = &mech_inline,
+#ifdef CONFIG_NET
+	[HALFSYNC_MECH_NAPI] = &mech_napi,
+#endif
+	[HALFSYNC_MECH_ONESHOT_SPLIT] = &mech_oneshot_split,
 };
 
+/* NULL if this kernel cannot have it. */
 const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism)
 {
 	return mechanisms[mechanism];
@@ -32,14 +38,6 @@ u64 mech_shard_bytes(const struct halfsync_config *config, u32 descriptors)
 	       children_shard_bytes(config, descriptors);
 }
 
-/* How many events a handler that cannot be preempted may take: about 1 ms of them. */
-u32 mech_atomic_budget(const struct halfsync_config *config)
-{
-	u64 each_ns = 1 + config->work_ns + 2 * max(config->payload, config->max_write);
-
-	return min_t(u64, NSEC_PER_MSEC / each_ns, MECH_BUDGET);
-}
-
 static int start_shard(struct mech *mech, struct sim_line *line)
 {
 	const struct mech_ops *ops = mech->ops;
@@ -52,6 +50,10 @@ static int start_shard(struct mech *mech, struct sim_line *line)
 	mech->shards[line->index] = shard;
 	shard->mech = mech;
 	shard->line = line;
+	shard->hog.next_check = jiffies;
+	shard->threads = kcalloc(mech->config->max_workers, sizeof(*shard->threads), GFP_KERNEL);
+	if (!shard->threads)
+		return -ENOMEM;
 
 	err = ops->setup_shard ? ops->setup_shard(shard) : 0;
 	if (err)
@@ -62,6 +64,8 @@ static int start_shard(struct mech *mech, struct sim_line *line)
 	err = request_threaded_irq(line->irq, ops->top_half, ops->irq_thread,
 				   ops->irq_flags | IRQF_NO_THREAD, mech->irq_name, shard);
 	shard->requested = !err;
+	if (!err && ops->irq_thread)
+		mech_adopt_irq_thread(shard);
 	return err;
 }
 
@@ -101,8 +105,13 @@ void mech_stop(struct mech *mech)
 	}
 	if (ops->teardown)
 		ops->teardown(mech);
-	for_each_line(line, mech->sim)
-		kfree(mech->shards[line->index]);
+	for_each_line(line, mech->sim) {
+		struct mech_shard *shard = mech->shards[line->index];
+
+		if (shard)
+			kfree(shard->threads);
+		kfree(shard);
+	}
 	kfree(mech->shards);
 }
 
@@ -113,7 +122,7 @@ void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
 
 	counters->wakeups += READ_ONCE(shard->wakeups);
 	counters->queued_max = max_t(u64, counters->queued_max, READ_ONCE(shard->queued_max));
-	counters->workers += !!ops->irq_thread;
+	counters->workers += shard->nr_threads + !!shard->irq_thread;
 	if (ops->add_stats)
 		ops->add_stats(shard, stats);
 }

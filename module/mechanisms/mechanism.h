@@ -5,7 +5,9 @@
  *   top_half.c, halfsync.c, children.c  ours
  *   per_event.c         workqueue, workqueue-unbound, kthread-worker
  *   fifo.c              threaded, workqueue-fifo, softirq
- *   direct.c            oneshot, inline
+ *   oneshot.c           oneshot, oneshot-split
+ *   inline.c            inline
+ *   napi.c              napi
  *   leader_followers.c  leader-followers
  */
 #ifndef HALFSYNC_MECHANISM_H
@@ -16,8 +18,12 @@
 
 #include "sim/sim.h"
 
-/* Every mechanism takes as many events from the device at a time as ours may. */
-#define MECH_BUDGET	HALFSYNC_MAX_FETCH
+/* What a stock top half takes from the device at a time, so that it stays short. */
+#define MECH_BUDGET	64
+/* About how long the handler runs at a stretch where it cannot be preempted. */
+#define MECH_ATOMIC_NS	20000
+/* The real-time priority that the kernel gives an interrupt's thread. */
+#define MECH_PRIORITY	(MAX_RT_PRIO / 2)
 
 /**
  * struct mech_handler - what every mechanism does with an event in the end
@@ -54,9 +60,20 @@ struct mech_shard {
 	struct sim_line *line;
 	bool ready;			/* setup_shard succeeded */
 	bool requested;			/* so did request_irq() */
-	/* Stock mechanisms only. The top half writes them, and anybody may read. */
+
+	/* The rest is for stock mechanisms. One context writes these two; anybody may read. */
 	u64 wakeups;
 	u32 queued_max;
+	/* Constant while the pipeline is live. */
+	struct task_struct *irq_thread;
+	struct task_struct **threads;	/* the others */
+	u32 nr_threads;
+	/* For mech_rest_if_hogging(), in the one thread that is taking events. */
+	struct {
+		unsigned long next_check;
+		unsigned long sleeps;
+		pid_t pid;
+	} hog;
 };
 
 #define MECH_ATOMIC	BIT(0)	/* the handler may not sleep */
@@ -103,22 +120,30 @@ struct mech_ops {
 
 extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueue,
 	mech_workqueue_unbound, mech_workqueue_fifo, mech_kthread_worker, mech_threaded,
-	mech_oneshot, mech_softirq, mech_inline;
+	mech_oneshot, mech_oneshot_split, mech_softirq, mech_inline, mech_napi;
 
 const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
 u64 mech_shard_bytes(const struct halfsync_config *config, u32 descriptors);
 int mech_start(struct mech *mech);
 void mech_stop(struct mech *mech);
 void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats);
-u32 mech_atomic_budget(const struct halfsync_config *config);
 
-/* A stock top half has taken its queue from @before events to @after. */
-static inline void mech_note_queued(struct mech_shard *shard, u32 before, u32 after)
+/* atomic.c */
+u32 mech_atomic_budget(const struct mech_shard *shard);
+u32 mech_read_and_run(struct mech_shard *shard, u32 budget);
+bool mech_softirq_must_yield(void);
+void mech_softirq_ran(void);
+
+/* A stock top half has handed over to a bottom half that had nothing to do. */
+static inline void mech_note_wakeup(struct mech_shard *shard)
 {
-	if (!before && after)
-		WRITE_ONCE(shard->wakeups, shard->wakeups + 1);
-	if (after > shard->queued_max)
-		WRITE_ONCE(shard->queued_max, after);
+	WRITE_ONCE(shard->wakeups, shard->wakeups + 1);
+}
+
+static inline void mech_note_queued(struct mech_shard *shard, u32 queued)
+{
+	if (queued > shard->queued_max)
+		WRITE_ONCE(shard->queued_max, queued);
 }
 
 #endif /* HALFSYNC_MECHANISM_H */

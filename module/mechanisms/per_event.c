@@ -5,20 +5,19 @@
  *
  *   workqueue          a high-priority workqueue, on the interrupt's CPU
  *   workqueue-unbound  the same on any CPU
- *   kthread-worker     one real-time thread
+ *   kthread-worker     one thread
  */
 #include <linux/kthread.h>
-#include <linux/sched.h>
 
 #include "common/budget.h"
 #include "common/compat.h"
-#include "mechanism.h"
+#include "threads.h"
 
 struct work_shard {
 	struct mech_shard shard;
 	atomic_t queued;
 	struct workqueue_struct *workqueue;
-	struct kthread_worker *worker;
+	struct kthread_worker worker;
 };
 
 /* In the descriptor's cb. */
@@ -47,7 +46,12 @@ static void work_fn(struct work_struct *work)
 
 static void kwork_fn(struct kthread_work *kwork)
 {
-	run(container_of(kwork, struct event_work, kwork));
+	struct event_work *ew = container_of(kwork, struct event_work, kwork);
+	struct mech_shard *shard = &ew->ws->shard;
+
+	mech_follow_line(shard);
+	run(ew);
+	mech_share_cpu(shard);
 }
 
 static irqreturn_t work_top_half(int irq, void *data)
@@ -62,7 +66,9 @@ static irqreturn_t work_top_half(int irq, void *data)
 	before = atomic_read(&ws->queued);
 	count = min_t(u32, events.count, shard->mech->config->depth - before);
 	atomic_add(count, &ws->queued);
-	mech_note_queued(shard, before, before + count);
+	mech_note_queued(shard, before + count);
+	if (count && !before)
+		mech_note_wakeup(shard);
 
 	while (count--) {
 		struct event_work *ew = (struct event_work *)sim_batch_pop(&events)->cb;
@@ -73,7 +79,7 @@ static irqreturn_t work_top_half(int irq, void *data)
 			queue_work(ws->workqueue, &ew->work);
 		} else {
 			kthread_init_work(&ew->kwork, kwork_fn);
-			kthread_queue_work(ws->worker, &ew->kwork);
+			kthread_queue_work(&ws->worker, &ew->kwork);
 		}
 	}
 	while (events.count)
@@ -100,26 +106,22 @@ static void workqueue_teardown_shard(struct mech_shard *shard)
 static int kworker_setup_shard(struct mech_shard *shard)
 {
 	struct work_shard *ws = container_of(shard, struct work_shard, shard);
+	int err;
 
 	if (!budget_take(BUDGET_THREADS, 1)) {
 		shard->mech->reason = BUDGET_NO_THREADS;
 		return -ENOSPC;
 	}
-	ws->worker = kthread_create_worker(0, "hs/%s/%u", shard->mech->sim->name, shard->line->index);
-	if (IS_ERR(ws->worker)) {
+	kthread_init_worker(&ws->worker);
+	err = mech_add_thread(shard, kthread_worker_fn, &ws->worker);
+	if (err)
 		budget_return(BUDGET_THREADS, 1);
-		return PTR_ERR(ws->worker);
-	}
-	set_cpus_allowed_ptr(ws->worker->task, cpumask_of(shard->line->cpu));
-	sched_set_fifo(ws->worker->task);
-	/* From Linux 6.14 it is created asleep. */
-	wake_up_process(ws->worker->task);
-	return 0;
+	return err;
 }
 
 static void kworker_teardown_shard(struct mech_shard *shard)
 {
-	kthread_destroy_worker(container_of(shard, struct work_shard, shard)->worker);
+	mech_stop_threads(shard);
 	budget_return(BUDGET_THREADS, 1);
 }
 
@@ -128,7 +130,6 @@ static void work_add_stats(struct mech_shard *shard, struct halfsync_stats *stat
 	struct work_shard *ws = container_of(shard, struct work_shard, shard);
 
 	stats->counters.queued += atomic_read(&ws->queued);
-	stats->counters.workers += !ws->workqueue;
 }
 
 #define WORKQUEUE_MECHANISM {				\
