@@ -3,7 +3,7 @@
 obj-m += halfsync.o
 
 halfsync-y := $(addprefix module/, \
-	common/budget.o common/pace.o common/trace.o common/waker.o \
+	common/budget.o common/pace.o common/trace.o common/values.o common/waker.o \
 	queue/backlog.o queue/intake.o queue/keys.o queue/pool.o queue/queue.o \
 	queue/runner.o queue/waits.o queue/worker.o \
 	sim/arrivals.o sim/descriptors.o sim/fifo.o sim/line.o \

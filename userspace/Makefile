@@ -6,7 +6,10 @@ CFLAGS ?= -O2 -g
 
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. -I../module -I../module/include
 tool_libs := -lcsv -ljson-c -lz -lncurses -ltinfo -lpthread -lm
-objects := $(patsubst %.c,$(O)/tool/%.o,$(wildcard *.c */*.c))
+objects := $(patsubst %.c,$(O)/tool/%.o,$(wildcard *.c */*.c) values.c)
+
+# The module reads its parameters with the same code.
+vpath values.c ../module/common
 
 $(O)/halfsync: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module parameters, which are the settings of the pipeline "default". */
-#include <linux/ctype.h>
 #include <linux/moduleparam.h>
-#include <linux/overflow.h>
-#include <linux/string.h>
+#include <linux/slab.h>
 #include <linux/sysfs.h>
 
-#include "common/abi_tables.h"
+#include "common/values.h"
 #include "config.h"
 #include "params.h"
 
@@ -16,75 +14,60 @@ static struct halfsync_create default_request;
 /* Which settings a parameter gave. The others take their defaults. */
 static u64 given;
 
-/* Every setting is a u64, and config_fields lists them in order. */
-#define FIELD(name)	(&config_fields[offsetof(struct halfsync_config, name) / sizeof(u64)])
-
 struct parameter {
 	const struct abi_field *field;
-	u64 unit;
+	enum unit unit;
 };
 
-/* Reads "100", "100k" or "1.5M", times @unit. Returns what follows, or NULL. */
-static const char *parse_number(const char *text, u64 unit, u64 *result)
+/* The parameters that are times count in microseconds, as their names say. */
+static u64 scale_of(const struct parameter *parameter)
 {
-	u64 value = 0, divisor = 1;
-	bool point = false;
-
-	if (!isdigit(*text))
-		return NULL;
-	for (; isdigit(*text) || (*text == '.' && !point); text++) {
-		if (*text == '.')
-			point = true;
-		else if (check_mul_overflow(value, 10ULL, &value) ||
-			 check_add_overflow(value, (u64)(*text - '0'), &value) ||
-			 check_mul_overflow(divisor, point ? 10ULL : 1ULL, &divisor))
-			return NULL;
-	}
-	if (*text && strchr("kKMG", *text)) {
-		unit *= *text == 'G' ? 1000000000 : *text == 'M' ? 1000000 : 1000;
-		text++;
-	}
-	if (check_mul_overflow(value, unit, &value) || value % divisor)
-		return NULL;
-	*result = value / divisor;
-	return text;
+	return parameter->unit == UNIT_TIME ? NSEC_PER_USEC : 1;
 }
 
-/* Stores the value at the start of @text. Returns what follows, or NULL. */
-static const char *store(const char *text, const struct abi_field *field, u64 unit)
+/* Returns NULL or the mistake. A word that is not a choice gives a value out of range. */
+static const char *parse(const struct parameter *parameter, const char *text, u64 *value)
 {
-	u64 value = 0;
+	const char *mistake;
 
-	if (field->words) {
-		value = __sysfs_match_string(field->words, -1, text);
-		text = "";
-	} else {
-		text = parse_number(skip_spaces(text), unit, &value);
-	}
-	if (!text || value < field->min || value > field->max)
+	if (parameter->field->words) {
+		*value = word_index(text, parameter->field->words);
 		return NULL;
+	}
+	/* A time may also have a unit of its own, as in sleep_us=2ms. */
+	if (parameter->unit != UNIT_TIME || strpbrk(text, "sS"))
+		return parse_value(parameter->unit, text, value);
+	mistake = parse_multiple(UNIT_COUNT, text, scale_of(parameter), value);
+	return mistake == unit_syntax[UNIT_COUNT].fraction ? unit_syntax[UNIT_TIME].fraction : mistake;
+}
+
+/* Stores @text in @field, or logs why not. */
+static int store(const char *text, const struct kernel_param *kp, const struct abi_field *field)
+{
+	const char *mistake;
+	char why[WHY_SIZE];
+	u64 value;
+
+	mistake = parse(kp->arg, text, &value);
+	if (mistake) {
+		pr_err("%s '%s': %s\n", kp->name, text, mistake);
+		return -EINVAL;
+	}
+	if (value < field->min || value > field->max) {
+		config_explain(field, kp->name, scale_of(kp->arg), why);
+		pr_err("%s\n", why);
+		return -EINVAL;
+	}
 	*abi_at(&default_request.config, field) = value;
 	given |= BIT_ULL(field - config_fields);
-	return text;
-}
-
-static int finish(const char *rest, const struct kernel_param *kp)
-{
-	const struct parameter *parameter = kp->arg;
-	char why[WHY_SIZE];
-
-	if (rest && !*skip_spaces(rest))
-		return 0;
-	config_explain(parameter->field, kp->name, parameter->unit, why);
-	pr_err("%s\n", why);
-	return -EINVAL;
+	return 0;
 }
 
 static int set_value(const char *text, const struct kernel_param *kp)
 {
 	const struct parameter *parameter = kp->arg;
 
-	return finish(store(text, parameter->field, parameter->unit), kp);
+	return store(text, kp, parameter->field);
 }
 
 static int get_value(char *buffer, const struct kernel_param *kp)
@@ -96,16 +79,20 @@ static int get_value(char *buffer, const struct kernel_param *kp)
 	/* The files appear before the defaults are filled in. */
 	if (field->words && value <= field->max)
 		return sysfs_emit(buffer, "%s\n", field->words[value]);
-	return sysfs_emit(buffer, "%llu\n", value / parameter->unit);
+	return sysfs_emit(buffer, "%llu\n", value / scale_of(parameter));
 }
 
 static int set_workers(const char *text, const struct kernel_param *kp)
 {
-	const char *rest = store(text, FIELD(min_workers), 1);
+	char *max = kstrdup(text, GFP_KERNEL), *min = strsep(&max, ":");
+	int err;
 
-	if (rest)
-		rest = store(*rest == ':' ? rest + 1 : text, FIELD(max_workers), 1);
-	return finish(rest, kp);
+	if (!min)
+		return -ENOMEM;
+	err = store(min, kp, CONFIG_FIELD(min_workers)) ?:
+	      store(max ?: min, kp, CONFIG_FIELD(max_workers));
+	kfree(min);
+	return err;
 }
 
 static int get_workers(char *buffer, const struct kernel_param *kp)
@@ -127,22 +114,27 @@ static const struct kernel_param_ops value_ops = { .set = set_value, .get = get_
 static const struct kernel_param_ops workers_ops = { .set = set_workers, .get = get_workers };
 
 #define PARAMETER(name, ops, setting, unit, help)				\
-	static struct parameter parameter_##name = { FIELD(setting), unit };	\
+	static struct parameter parameter_##name = {			\
+		CONFIG_FIELD(setting), UNIT_##unit				\
+	};									\
 	module_param_cb(name, &(ops), &parameter_##name, 0444);			\
 	MODULE_PARM_DESC(name, help)
 
-PARAMETER(rate, value_ops, rate, 1, "generated events per second (default 0: silent)");
-PARAMETER(arrival, value_ops, arrival, 1, "periodic (default), burst or poisson");
-PARAMETER(burst, value_ops, burst, 1, "events per burst (default 64)");
-PARAMETER(seed, value_ops, seed, 1, "seed of Poisson arrivals (default 1)");
-PARAMETER(mechanism, value_ops, mechanism, 1, "how events reach the handler (default halfsync)");
-PARAMETER(policy, value_ops, policy, 1,
+PARAMETER(rate, value_ops, rate, RATE, "generated events per second (default 0: silent)");
+PARAMETER(arrival, value_ops, arrival, COUNT, "periodic (default), burst or poisson");
+PARAMETER(burst, value_ops, burst, COUNT, "events per burst (default 64)");
+PARAMETER(seed, value_ops, seed, COUNT, "seed of Poisson arrivals (default 1)");
+PARAMETER(mechanism, value_ops, mechanism, COUNT,
+	  "how events reach the handler (default halfsync)");
+PARAMETER(policy, value_ops, policy, COUNT,
 	  "backpressure (default), reject, drop-oldest, sample or caller-runs");
-PARAMETER(shards, value_ops, shards, 1, "interrupt lines and queues (default one per CPU)");
-PARAMETER(depth, value_ops, depth, 1, "waiting events per shard (default 1024)");
-PARAMETER(workers, workers_ops, min_workers, 1, "threads per shard: N or MIN:MAX (default 2:256)");
-PARAMETER(work_us, value_ops, work_ns, NSEC_PER_USEC, "CPU time per event (default 0)");
-PARAMETER(sleep_us, value_ops, sleep_ns, NSEC_PER_USEC, "sleep per event (default 0)");
-PARAMETER(moderation_us, value_ops, moderation_ns, NSEC_PER_USEC,
+PARAMETER(shards, value_ops, shards, COUNT, "interrupt lines and queues (default one per CPU)");
+PARAMETER(depth, value_ops, depth, COUNT, "waiting events per shard (default 1024)");
+PARAMETER(workers, workers_ops, min_workers, COUNT,
+	  "threads per shard: N or MIN:MAX (default 2:256)");
+PARAMETER(work_us, value_ops, work_ns, TIME, "CPU time per event (default 0)");
+PARAMETER(sleep_us, value_ops, sleep_ns, TIME, "sleep per event (default 0)");
+PARAMETER(moderation_us, value_ops, moderation_ns, TIME,
 	  "longest hold on interrupts at high rates (default 85; 0 is off)");
-PARAMETER(max_write, value_ops, max_write, 1, "bytes in a written event at most (default 4096)");
+PARAMETER(max_write, value_ops, max_write, BYTES,
+	  "bytes in a written event at most (default 4096)");

@@ -73,18 +73,33 @@ parameters_arrive() {
 	done
 }
 
-# Each case is PARAMETER:WORD, where the log must have the word.
+# Each case is PARAMETER:VALUE, where sysfs must show the value.
+parameters_as_typed() {
+	local case
+
+	set -- rate=1e+02:100 policy=DROP_OLDEST:drop-oldest arrival=Poisson:poisson \
+		max_write=4K:4096 depth=1K:1000 sleep_us=2MS:2000 work_us=0.002k:2 moderation_us=70us:70
+	# shellcheck disable=SC2046 # a parameter from each
+	module_load $(printf '%s\n' "$@" | cut -d: -f1)
+	for case; do
+		expect "$(cat "/sys/module/halfsync/parameters/${case%=*}")" = "${case#*:}"
+	done
+}
+
+# Each case is PARAMETER:CAUSE, where the log must give the parameter's name and the cause.
 bad_parameters() {
 	local case
 
 	module_unload
-	for case in depth=0:depth depth=65537:65536 depth=-1:depth depth=1x:depth depth=1.5:depth \
-		rate=2G:rate rate=99999999999999999999:rate policy=never:backpressure \
-		workers=0:workers workers=257:256 workers=3:2:workers workers=1::workers \
-		sleep_us=1000001:sleep mechanism=magic:mechanism shards=1025:shards; do
+	for case in depth=0:1.to depth=65537:65536 depth=-1:negative depth=1x:suffix depth=1.5:whole \
+		depth=:not.a.number rate=1,000:comma rate=2G:1000000000 \
+		rate=99999999999999999999:too.large policy=never:backpressure workers=0:1.to \
+		workers=257:256 workers=3:2:max_workers workers=1::not.a.number \
+		sleep_us=1000001:to.1000000$ sleep_us=2xs:unit work_us=0.0001:nanosecond \
+		max_write=5K:4096 mechanism=magic:oneshot shards=1025:1024; do
 		dmesg -c >/dev/null
 		refuses insmod "$modules/halfsync.ko" "${case%:*}"
-		dmesg | grep "halfsync.*${case##*:}" || fail "$case: $(dmesg)"
+		dmesg | grep "halfsync.*${case%%=*}.*${case##*:}" || fail "$case: $(dmesg)"
 		expect ! -e /dev/halfsync
 	done
 }
@@ -155,7 +170,8 @@ check "rmmod under overload is clean" unloads_under_load rate=1M depth=64 sleep_
 check "echo completes one event" echo_completes_one
 check "an open file makes rmmod fail" open_file_holds_the_module
 check "parameters reach the default pipeline" parameters_arrive
-check "a bad parameter is named in the log" bad_parameters
+check "parameters are read as the tool reads values" parameters_as_typed
+check "the log gives a bad parameter's cause" bad_parameters
 check "the totals include ended pipelines" totals_include_ended_pipelines
 check "debugfs shows stages and tenants" stages_and_tenants_are_shown
 check "every tracepoint fires" tracepoints_fire

@@ -62,7 +62,7 @@ mistakes() {
 	rejects 'did you mean load' laod
 	rejects 'did you mean --rate' load --rat 1k
 	rejects 'did you mean --json' load -json
-	rejects 'did you mean drop-oldest' load --policy=drop_oldest
+	rejects 'did you mean drop-oldest' load --policy=drop-olderst
 	rejects "unexpected argument '10k'" load 10k
 	rejects '--rate needs a value' load --rate --json
 	rejects '--verify takes no value' load --verify=no
@@ -83,6 +83,24 @@ mistakes() {
 	rejects 'needs --budget' size --rate 1k --service 1ms
 	rejects 'did you mean flood' bench --only sparse,flod
 	rejects 'did you mean deadlock' demo deadlok
+}
+
+# Options are read before --help is, so it shows whether they are accepted.
+values_as_typed() {
+	local list
+
+	"$tool" load --rate 1e+06 --policy drop_oldest --sleep 200US --sleep_every 2 --help
+	for list in 1,024 64,1,024 16,384 65,536; do
+		rejects "--depths '$list': a comma" sweep --depths "$list"
+	done
+	rejects "--rates '10,000': a comma" sweep --rates 10,000
+	rejects "--percentiles '50,99,9': a comma" load --percentiles 50,99,9
+	for list in 64,256 100,200 1,2,4 1,128,512; do
+		"$tool" sweep --depths "$list" --help 2>"$tmp/stderr"
+		expect ! -s "$tmp/stderr"
+	done
+	"$tool" load --percentiles 99,99.9,50 --help
+	"$tool" sweep --rates 2,500 --help 2>&1 >/dev/null | grep 'is two values'
 }
 
 ignored_settings() {
@@ -345,6 +363,7 @@ check "values parse exactly, and survive fuzzing" unit_test selftests/host/units
 check "--verify and the ledger check catch planted faults" unit_test selftests/host/verdicts.c
 check "--help has a valid example, and the man page every option" help_and_man_page
 check "a mistake is named, and exits 2" mistakes
+check "values are read as people type them, and a comma is not misread" values_as_typed
 check "a setting that would have no effect is refused" ignored_settings
 check "bash completion" completion
 check "size follows Little's law, or says why not" sizes

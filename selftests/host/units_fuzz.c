@@ -17,6 +17,13 @@ static const struct example {
 	{ UNIT_COUNT, "1.5M", 1500000, NULL },
 	{ UNIT_COUNT, "4.35k", 4350, NULL },
 	{ UNIT_COUNT, "2.5e6", 2500000, NULL },
+	{ UNIT_COUNT, "1e+06", 1000000, NULL },
+	{ UNIT_COUNT, "1.00E+06", 1000000, NULL },
+	{ UNIT_COUNT, "5000e-3", 5, NULL },
+	{ UNIT_COUNT, "1e-1", 0, "whole" },
+	{ UNIT_COUNT, "1e+", 0, "suffix" },
+	{ UNIT_COUNT, "2.00000000000000000000000000000", 2, NULL },
+	{ UNIT_COUNT, "2.00000000000000000000000000001", 0, "whole" },
 	{ UNIT_COUNT, "18446744073709551615", ~0ULL, NULL },
 	{ UNIT_COUNT, "18446744073709551616", 0, "too large" },
 	{ UNIT_COUNT, "19000000000G", 0, "too large" },
@@ -32,6 +39,8 @@ static const struct example {
 	{ UNIT_COUNT, ".", 0, "not a number" },
 	{ UNIT_RATE, "100k/s", 100000, NULL },
 	{ UNIT_RATE, "2 kHz", 2000, NULL },
+	{ UNIT_RATE, "1MHZ", 1000000, NULL },
+	{ UNIT_RATE, "1mHz", 0, "suffix" },
 	{ UNIT_RATE, "7/s", 7, NULL },
 	{ UNIT_RATE, "1/ms", 0, "suffix" },
 	{ UNIT_TIME, "0", 0, NULL },
@@ -40,12 +49,18 @@ static const struct example {
 	{ UNIT_TIME, "200us", 200000, NULL },
 	{ UNIT_TIME, "200\u00b5s", 200000, NULL },
 	{ UNIT_TIME, "200 \u03bcs", 200000, NULL },
+	{ UNIT_TIME, "200US", 200000, NULL },
+	{ UNIT_TIME, "2 Ms", 2000000, NULL },
+	{ UNIT_TIME, "5e-05s", 50000, NULL },
+	{ UNIT_TIME, "1M", 0, "unit" },
+	{ UNIT_TIME, "2.0000000000000000000min", 120000000000, NULL },
 	{ UNIT_TIME, "2min", 120000000000, NULL },
 	{ UNIT_TIME, "200", 0, "needs a unit" },
 	{ UNIT_TIME, "1,5ms", 0, "comma" },
 	{ UNIT_TIME, "0.5ns", 0, "nanosecond" },
 	{ UNIT_TIME, "0xs", 0, "unit" },
 	{ UNIT_BYTES, "4KiB", 4096, NULL },
+	{ UNIT_BYTES, "4kib", 4096, NULL },
 	{ UNIT_BYTES, "4K", 4096, NULL },
 	{ UNIT_BYTES, "0.5k", 512, NULL },
 	{ UNIT_BYTES, "64B", 64, NULL },
@@ -75,7 +90,9 @@ static void check_example(const struct example *e)
 
 static void check_cpu_lists(void)
 {
-	static const char *const bad[] = { "", "1,", "3-1", "1024", "1-", "-1", "1 2", "0-4294967296" };
+	static const char *const bad[] = {
+		"", "1,", "3-1", "1024", "1-", "-1", "1 2", "0-4294967296", "1,023"
+	};
 	u64 cpus[CPU_WORDS];
 
 	check(!parse_cpus("1,4-7,1023\n", cpus) && cpus[0] == 0xf2 && cpus[15] == 1ULL << 63,

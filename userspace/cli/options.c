@@ -46,6 +46,21 @@ void option_string(const struct option *option, const char *text, void *target)
 	*(const char **)target = text;
 }
 
+/*
+ * Whether the comma between the value @before and the text @after is more
+ * likely a part of one number: 1,024 or 16,384 or 99,9, but not 64,256.
+ */
+static bool comma_is_in_number(const struct option *option, u64 before, const char *after)
+{
+	size_t digits = strspn(after, DIGITS);
+	u64 joined = before * 1000 + strtoull(after, NULL, 10);
+
+	if (option->unit == UNIT_PERCENT)
+		return before == 990000 && digits && after[digits] != '.' &&
+		       (digits == 1 || strspn(after, "9") == digits);
+	return is_padded_group(after) || (digits == 3 && before && !(joined & (joined - 1)));
+}
+
 void option_list(const struct option *option, const char *text, void *target)
 {
 	struct list *list = target;
@@ -54,7 +69,13 @@ void option_list(const struct option *option, const char *text, void *target)
 	for (list->count = 0; rest; list->count++) {
 		option_check(option, text, list->count < LIST_MAX ? NULL : "more than 64 values");
 		list->at[list->count] = option_number(option, strsep(&rest, ","));
+		if (rest && !option->words && comma_is_in_number(option, list->at[list->count], rest))
+			option_check(option, text, COMMA_IN_LIST);
 	}
+	/* 1,500 is a fair list, but an odd one. */
+	if (list->count == 2 && list->at[1] >= 100 && list->at[1] < 1000 &&
+	    list->at[1] > 10 * list->at[0] && !strchr(text, ' '))
+		complain("--%s '%s' is two values; for one, leave out the comma", option->name, text);
 }
 
 bool list_selects(const struct list *list, u64 value)
@@ -101,7 +122,7 @@ static const struct option *find_option(const struct option_group *groups, const
 	for (; groups->title; groups++) {
 		for (const struct option *option = groups->options; option->name; option++) {
 			*target = (char *)groups->values + option->offset;
-			if (dashes == 2 && !strcmp(option->name, guess.typed))
+			if (dashes == 2 && is_word(guess.typed, option->name))
 				return option;
 			guess_consider(&guess, option->name);
 		}

@@ -3,20 +3,21 @@
 #ifndef UNITS_H
 #define UNITS_H
 
+#include <common/values.h>
+
 #include "util.h"
 
-enum unit {
-	UNIT_COUNT,
-	UNIT_RATE,	/* per second */
-	UNIT_TIME,	/* nanoseconds */
-	UNIT_BYTES,
-	UNIT_PERCENT,	/* parts per million */
-};
-
 #define CPU_WORDS	(HALFSYNC_MAX_CPUS / 64)
+#define DIGITS		"0123456789"
+#define COMMA_IN_LIST	"a comma separates values here, so write 1024 for 1,024 and 99.9 for 99,9"
 
-/* The parsers return NULL, or what is wrong with @text, and then store nothing. */
-const char *parse_value(enum unit unit, const char *text, u64 *value);
+/* True of the "024" in "1,024", which nobody would write for a number of its own. */
+static inline bool is_padded_group(const char *text)
+{
+	return *text == '0' && strspn(text, DIGITS) == 3;
+}
+
+/* Returns NULL, or what is wrong with @text, and then stores nothing. */
 const char *parse_cpus(const char *text, u64 cpus[CPU_WORDS]);
 
 /* Returned by value, so that several can be arguments of one printf(). */

@@ -53,13 +53,26 @@ static inline double quotient(double a, double b)
 	return b ? a / b : 0;
 }
 
-static inline void *zalloc(size_t count, size_t size)
+static inline bool starts_with(const char *text, const char *start)
 {
-	void *memory = calloc(count ?: 1, size);
+	return !strncmp(text, start, strlen(start));
+}
 
+static inline void *allocated(void *memory)
+{
 	if (!memory)
 		die("out of memory");
 	return memory;
+}
+
+static inline void *zalloc(size_t count, size_t size)
+{
+	return allocated(calloc(count ?: 1, size));
+}
+
+static inline void *resize(void *memory, size_t count, size_t size)
+{
+	return allocated(reallocarray(memory, count, size));
 }
 
 #endif /* UTIL_H */

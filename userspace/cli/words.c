@@ -1,23 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <common/values.h>
+
 #include "words.h"
 
-static size_t edit_distance(const char *typed, const char *known)
+size_t edit_distance(const char *typed, const char *known)
 {
-	size_t length = strnlen(known, WORD_MAX), row[WORD_MAX + 1];
+	size_t rows = strnlen(typed, WORD_MAX), columns = strnlen(known, WORD_MAX);
+	/* Between the first i letters of one and the first j of the other. */
+	size_t edits[WORD_MAX + 1][WORD_MAX + 1];
 
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *typed; typed++) {
-		size_t diagonal = row[0]++;
+	for (size_t i = 0; i <= rows; i++) {
+		for (size_t j = 0; j <= columns; j++) {
+			size_t best = i + j;
 
-		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (*typed != known[j - 1]);
-
-			diagonal = row[j];
-			row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+			if (i && j)
+				best = smaller(smaller(edits[i - 1][j], edits[i][j - 1]) + 1,
+					       edits[i - 1][j - 1] + (typed[i - 1] != known[j - 1]));
+			if (i > 1 && j > 1 && typed[i - 1] == known[j - 2] &&
+			    typed[i - 2] == known[j - 1])
+				best = smaller(best, edits[i - 2][j - 2] + 1);
+			edits[i][j] = best;
 		}
 	}
-	return row[length];
+	return edits[rows][columns];
 }
 
 void guess_consider(struct guess *guess, const char *known)
@@ -40,16 +45,14 @@ void join_words(char *line, size_t size, const char *const *words)
 
 unsigned int choose_word(const char *what, const char *text, const char *const *words)
 {
-	size_t length = strcspn(text, " \t\r\n");
 	struct guess guess = { .typed = text };
+	int index = word_index(text, words);
 	char choices[256];
 
-	for (unsigned int i = 0; words[i]; i++) {
-		if (strlen(words[i]) == length && !strncasecmp(text, words[i], length) &&
-		    !text[length + strspn(text + length, " \t\r\n")])
-			return i;
+	if (index >= 0)
+		return index;
+	for (unsigned int i = 0; words[i]; i++)
 		guess_consider(&guess, words[i]);
-	}
 	join_words(choices, sizeof(choices), words);
 	if (guess.best)
 		usage_error("unknown %s '%s': did you mean %s? The choices are %s", what, text,

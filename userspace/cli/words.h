@@ -14,6 +14,8 @@ struct guess {
 	size_t distance;
 };
 
+/* How many letters must be added, removed, changed or swapped with a neighbour. */
+size_t edit_distance(const char *typed, const char *known);
 void guess_consider(struct guess *guess, const char *known);
 void join_words(char *line, size_t size, const char *const *words);
 /* Returns the index of @text, or exits with a usage error that names @what. */
