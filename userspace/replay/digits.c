@@ -25,7 +25,7 @@ bool digits_plain(const char *text, char mark, char *plain)
 	}
 	if (strchr(text, mark == '.' ? ',' : '.'))
 		return false;
-	strcpy(plain, text);
+	memcpy(plain, text, strlen(text) + 1);
 	plain = strchr(plain, mark);
 	if (plain)
 		*plain = '.';

@@ -49,7 +49,7 @@ static struct name split_name(const char *text)
 	rest += strspn(rest, AROUND_UNIT);
 	if (starts_with(rest, "in ") || starts_with(rest, "in_"))
 		rest += strlen("in ");
-	strcpy(name.unit, rest);
+	memcpy(name.unit, rest, strlen(rest));
 	return name;
 }
 

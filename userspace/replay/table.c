@@ -85,7 +85,7 @@ static char mark_of(struct table *table, enum column column)
 		if (has_unit)
 			refuse_cell(table, column, AMBIGUOUS);
 		if (!table->doubt_line) {
-			strcpy(table->doubt, text);
+			memcpy(table->doubt, text, CELL_MAX);
 			table->doubt_line = table->line;
 		}
 	}
@@ -134,7 +134,7 @@ static u64 read_key(struct table *table)
 	/* The key is new, and the tree needs a copy that lasts. */
 	if (*found == &sought) {
 		key = zalloc(1, sizeof(*key) + strlen(text) + 1);
-		key->text = strcpy((char *)(key + 1), text);
+		key->text = memcpy(key + 1, text, strlen(text));
 		key->number = table->input->replay.keys++;
 		*found = key;
 	}
