@@ -6,14 +6,14 @@ halfsync-y := $(addprefix module/, \
 	common/budget.o common/pace.o common/trace.o common/values.o common/waker.o \
 	queue/backlog.o queue/intake.o queue/keys.o queue/pool.o queue/queue.o \
 	queue/runner.o queue/waits.o queue/worker.o \
-	sim/arrivals.o sim/descriptors.o sim/fifo.o sim/line.o \
+	sim/descriptors.o sim/fifo.o sim/generator.o sim/line.o \
 	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
 	mechanisms/children.o mechanisms/atomic.o mechanisms/fifo.o \
 	mechanisms/inline.o mechanisms/oneshot.o mechanisms/threads.o \
 	mechanisms/leader_followers.o mechanisms/per_event.o \
 	driver/chardev.o driver/config.o driver/config_load.o \
 	driver/debugfs.o driver/handler.o \
-	driver/main.o driver/params.o driver/pipeline.o driver/records.o \
+	driver/load.o driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
 halfsync-$(CONFIG_NET) += module/mechanisms/napi.o
 

@@ -9,6 +9,7 @@
 #include <uapi/halfsync.h>
 #ifndef __KERNEL__
 #include <stdbool.h>
+#include <stddef.h>
 #endif
 
 /* No file uses every table, which only the kernel's build warns about. */
@@ -59,7 +60,9 @@ ABI_TABLE char *const policy_names[] = {
 };
 
 ABI_TABLE char *const sched_names[] = { "adaptive", "other", "fifo", "rr", NULL };
-ABI_TABLE char *const arrival_names[] = { "periodic", "burst", "poisson", NULL };
+ABI_TABLE char *const arrival_names[] = {
+	"periodic", "burst", "poisson", "closed", "replay", NULL
+};
 ABI_TABLE char *const child_mode_names[] = { "continue", "pool", "block", NULL };
 ABI_TABLE char *const span_names[] = { "irq", "queue", "start", "service", "total", NULL };
 
@@ -83,6 +86,11 @@ struct abi_field {
 #define ABI_SECOND	(1000 * ABI_MS)
 #define ABI_YEAR	(365 * 86400 * ABI_SECOND)
 
+#define ABI_MAX_RATE		1000000000ULL
+#define ABI_MAX_WORK_NS		(100 * ABI_MS)
+#define ABI_MAX_SLEEP_NS	ABI_SECOND
+#define ABI_MAX_RESPONSE_NS	(60 * ABI_SECOND)
+
 ABI_TABLE struct abi_field config_fields[] = {
 	ABI_WORD(mechanism, HALFSYNC_MECHANISMS - 1),
 	ABI_WORD(policy, HALFSYNC_CALLER_RUNS),
@@ -104,8 +112,8 @@ ABI_TABLE struct abi_field config_fields[] = {
 	ABI_RANGE(work_stage, 0, HALFSYNC_MAX_STAGES),
 	ABI_RANGE(children, 0, HALFSYNC_MAX_CHILDREN),
 	ABI_WORD(child_mode, HALFSYNC_CHILD_BLOCK),
-	ABI_RANGE(rate, 0, 1000000000),
-	ABI_WORD(arrival, HALFSYNC_POISSON),
+	ABI_RANGE(rate, 0, ABI_MAX_RATE),
+	ABI_WORD(arrival, HALFSYNC_REPLAY),
 	ABI_RANGE(burst, 1, HALFSYNC_MAX_DEPTH),
 	ABI_RANGE(seed, 0, HALFSYNC_DEFAULT - 1),
 	ABI_RANGE(count, 0, 1000000000000000000),
@@ -116,8 +124,8 @@ ABI_TABLE struct abi_field config_fields[] = {
 	ABI_RANGE(urgent_every, 0, 1000000000),
 	ABI_RANGE(first_seq, 0, HALFSYNC_DEFAULT - 1),
 	ABI_RANGE(max_write, 0, HALFSYNC_MAX_PAYLOAD),
-	ABI_RANGE(work_ns, 0, 100 * ABI_MS),
-	ABI_RANGE(sleep_ns, 0, ABI_SECOND),
+	ABI_RANGE(work_ns, 0, ABI_MAX_WORK_NS),
+	ABI_RANGE(sleep_ns, 0, ABI_MAX_SLEEP_NS),
 	ABI_RANGE(sleep_every, 1, 1000000000),
 	ABI_RANGE(time_every, 1, 1000000),
 	ABI_RANGE(warmup_ns, 0, ABI_YEAR),
@@ -154,21 +162,13 @@ static inline void set_default(__u64 *setting, __u64 value)
 		*setting = value;
 }
 
-/* Fills in the spacing of events. Each of arrival and burst implies the other. */
+/* Fills in the spacing of events. Alone, each of arrival burst and burst implies the other. */
 static inline void abi_default_arrivals(struct halfsync_config *c)
 {
 	set_default(&c->arrival, c->burst != HALFSYNC_DEFAULT && c->burst > 1 ?
 				 HALFSYNC_BURST : HALFSYNC_PERIODIC);
 	set_default(&c->burst, c->arrival == HALFSYNC_BURST ? 64 : 1);
 	set_default(&c->seed, 1);
-}
-
-/* The tenant of the generator's nth event: tenant 0 @hog times, then the rest once. */
-static inline unsigned int abi_tenant_of(__u64 n, __u64 tenants, __u64 hog)
-{
-	__u64 place = n % (hog + tenants - 1);
-
-	return place < hog ? 0 : place - hog + 1;
 }
 
 static inline unsigned int histogram_bin(__u64 ns)

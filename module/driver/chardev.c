@@ -16,6 +16,9 @@
 #include "submit.h"
 
 static_assert(sizeof(struct halfsync_create) == 720);
+static_assert(sizeof(struct halfsync_load) == 512);
+static_assert(sizeof(struct halfsync_replay_event) == 24);
+static_assert(sizeof(struct halfsync_stamp) == 16);
 static_assert(sizeof(struct halfsync_event) == 32);
 static_assert(sizeof(struct halfsync_submit) == 32);
 static_assert(sizeof(struct halfsync_record) == 96);
@@ -91,12 +94,15 @@ static ssize_t chardev_read(struct kiocb *iocb, struct iov_iter *to)
 static ssize_t chardev_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct client *client = iocb->ki_filp->private_data;
-	struct halfsync_event event = { .length = min_t(size_t, iov_iter_count(from), U16_MAX) };
+	size_t bytes = iov_iter_count(from), stamp = schedule_stamp_bytes(&client->pipeline->schedule);
+	struct halfsync_event event = { .length = min_t(size_t, bytes - stamp, U16_MAX) };
 
-	if (!event.length)
+	if (!bytes)
 		return 0;
+	if (bytes < stamp)
+		return -EINVAL;
 	return submit_event(client->pipeline, &event, (struct payload) { .user = from },
-			    is_nowait(iocb) ? SUBMIT_NOWAIT : 0) ?: event.length;
+			    is_nowait(iocb) ? SUBMIT_NOWAIT : 0) ?: bytes;
 }
 
 static __poll_t chardev_poll(struct file *file, poll_table *wait)

@@ -6,7 +6,7 @@
 #include <halfsync.h>
 #include <linux/string.h>
 
-#include "common/abi_tables.h"
+#include "common/schedule.h"
 #include "config.h"
 #include "mechanisms/mechanism.h"
 
@@ -100,8 +100,8 @@ static void apply_latency_budget(struct resolver *r)
 	struct halfsync_config *c = r->config;
 	u64 jobs = (c->work_stage ? 1 : c->stages) + c->children;
 	u64 workers = min_not_zero(c->max_workers, c->keys ? max(c->keys / c->shards, 1ULL) : 0);
-	u64 interval_ns = abi_service_interval_ns(jobs * c->work_ns,
-						  jobs * c->sleep_ns / c->sleep_every, workers);
+	u64 interval_ns = abi_service_interval_ns(jobs * r->schedule->mean_work_ns,
+						  jobs * r->schedule->mean_sleep_ns, workers);
 	u64 depth = abi_depth_for_budget(c->latency_budget_ns, interval_ns, c->stages);
 
 	if (!depth)
@@ -184,17 +184,20 @@ static void resolve_cpus(struct resolver *r, const __u64 *wanted, struct cpumask
 /**
  * config_resolve() - check a request and fill in its defaults
  * @request: gets the reason in its error field if it is refused
+ * @schedule: as load_import() left it; gets completed
  * @cpus: gets the CPUs for the workers
  *
  * Return: 0 or -EINVAL.
  */
-int config_resolve(struct halfsync_create *request, struct cpumask *cpus)
+int config_resolve(struct halfsync_create *request, struct schedule *schedule,
+		   struct cpumask *cpus)
 {
-	struct resolver r = { .config = &request->config, .why = request->error };
+	struct resolver r = { .config = &request->config, .schedule = schedule, .why = request->error };
 
 	BUILD_BUG_ON((ARRAY_SIZE(config_fields) - 1) * sizeof(u64) != sizeof(*r.config));
 	memset(r.why, 0, WHY_SIZE);
-	if (request->flags & ~(HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS))
+	if (request->flags & ~(HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS |
+			       HALFSYNC_CREATE_SPREAD))
 		config_refuse(&r, "flags has unknown bits");
 	if (memchr_inv(request->reserved, 0, sizeof(request->reserved)))
 		config_refuse(&r, "reserved must be zero");
@@ -215,6 +218,8 @@ int config_resolve(struct halfsync_create *request, struct cpumask *cpus)
 	}
 	set_default(&r.config->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
 	config_resolve_load(&r);
+	if (*r.why)
+		return -EINVAL;
 	resolve_stages(&r);
 	resolve_workers(&r);
 	resolve_sched(&r);

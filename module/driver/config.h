@@ -7,15 +7,18 @@
 #include <uapi/halfsync.h>
 
 struct abi_field;
+struct schedule;
 
 #define WHY_SIZE	sizeof_field(struct halfsync_create, error)
 
 void config_explain(const struct abi_field *field, const char *name, u64 unit, char *why);
-int config_resolve(struct halfsync_create *request, struct cpumask *cpus);
+int config_resolve(struct halfsync_create *request, struct schedule *schedule,
+		   struct cpumask *cpus);
 
 /* The rest is for config.c and config_load.c. */
 struct resolver {
 	struct halfsync_config *config;
+	struct schedule *schedule;
 	const struct mech_ops *ops;
 	char *why;	/* empty until the first refusal */
 };

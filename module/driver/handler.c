@@ -9,83 +9,105 @@
 #include "handler.h"
 #include "pipeline.h"
 
-/* Burning stops this often, about every 100 us, to yield and to notice a cancel. */
-#define BURN_SLICE	100000
+/* Burning stops this often, to let another task have the CPU and to notice a cancel. */
+#define BURN_SLICE_NS	2000
+/* A speed is in loops per nanosecond, shifted left by this. */
+#define SPEED_SHIFT	16
+/* A sleep that is shorter than this is not worth cutting short. */
+#define LONG_SLEEP_NS	NSEC_PER_MSEC
 
-static noinline void burn(u64 loops)
+static bool in_thread(const struct pipeline *p)
 {
-	while (loops--)
-		barrier();
-}
-
-/* Work is a count of loops, not a time on the clock, so an interrupt delays it. */
-u64 handler_loops_for(u64 work_ns)
-{
-	static DEFINE_MUTEX(calibration);
-	static u64 slice_ns = U64_MAX;	/* set once, under the mutex */
-
-	if (!work_ns)
-		return 0;
-
-	mutex_lock(&calibration);
-	for (int tries = slice_ns == U64_MAX ? 32 : 0; tries; tries--) {
-		u64 began = ktime_get_ns();
-
-		burn(BURN_SLICE);
-		slice_ns = clamp_val(ktime_get_ns() - began, 1, slice_ns);
-	}
-	mutex_unlock(&calibration);
-	return DIV_ROUND_UP(work_ns * BURN_SLICE, slice_ns);
+	return !(p->mech.ops->flags & MECH_ATOMIC);
 }
 
 /* A writer that runs its own event can be killed in it. */
-static bool is_cancelled(const struct pipeline *p)
+static __always_inline bool is_cancelled(const bool *cancelled, bool in_thread)
 {
-	return READ_ONCE(p->cancelled) || (in_task() && !(p->mech.ops->flags & MECH_ATOMIC) &&
-					   fatal_signal_pending(current));
+	return READ_ONCE(*cancelled) || (fatal_signal_pending(current) && in_thread);
 }
 
-static int do_burn(const struct pipeline *p)
+/* Work is a count of loops, not a time on the clock, so an interrupt delays it. */
+static noinline int burn(u64 work_ns, u64 speed, const bool *cancelled, bool in_thread)
 {
-	u64 left = p->work_loops;
+	u64 left = work_ns * speed >> SPEED_SHIFT;
+	u64 slice = (BURN_SLICE_NS * speed >> SPEED_SHIFT) + 1;
 
-	while (!is_cancelled(p)) {
-		burn(min_t(u64, left, BURN_SLICE));
-		if (left <= BURN_SLICE)
-			return 0;
-		left -= BURN_SLICE;
-		if (!(p->mech.ops->flags & MECH_ATOMIC))
+	while (!is_cancelled(cancelled, in_thread)) {
+		u64 loops = min(left, slice);
+
+		/* Without full preemption, no task gets this CPU unless we offer it. */
+		if (need_resched() && in_thread)
 			cond_resched();
+		left -= loops;
+		while (loops--)
+			barrier();
+		if (!left)
+			return 0;
 	}
 	return -ECANCELED;
 }
 
-static int do_sleep(struct pipeline_shard *shard)
+/* How fast burn() goes when nothing disturbs it, with its stops included. Sleeps. */
+u64 handler_burn_speed(void)
 {
-	ktime_t until = ktime_add_ns(ktime_get(), shard->pipeline->config.sleep_ns);
+	static DEFINE_MUTEX(calibration);
+	static u64 speed;	/* set once, under the mutex */
+	const u64 trial_ns = 20 * BURN_SLICE_NS;
+
+	mutex_lock(&calibration);
+	/* The first round tells the second how many loops a slice has. */
+	for (int rounds = speed ? 0 : 2; rounds; rounds--) {
+		u64 guess = speed ?: BIT(SPEED_SHIFT - 2), best_ns = U64_MAX;
+
+		for (int tries = 0; tries < 32; tries++) {
+			u64 before = ktime_get_ns(), began = ktime_get_ns(), took_ns;
+
+			burn(trial_ns, guess, &(bool) { false }, false);
+			/* Less what reading the clock takes, unless that was disturbed. */
+			took_ns = ktime_get_ns() - began;
+			took_ns -= min(began - before, took_ns / 64);
+			best_ns = clamp_val(took_ns, 1, best_ns);
+			cond_resched();
+		}
+		speed = DIV_ROUND_UP(guess * trial_ns, best_ns);
+	}
+	mutex_unlock(&calibration);
+	return speed;
+}
+
+static noinline int do_sleep(struct pipeline_shard *shard, u64 sleep_ns)
+{
+	ktime_t until = ktime_add_ns(ktime_get(), sleep_ns);
 	DEFINE_WAIT(wait);
 	int err;
 
 	/* An interrupt's thread is woken early by the next interrupt. */
 	do {
-		prepare_to_wait(&shard->sleepers, &wait, TASK_KILLABLE | TASK_NOLOAD);
-		err = is_cancelled(shard->pipeline) ? -ECANCELED :
+		if (sleep_ns < LONG_SLEEP_NS)
+			set_current_state(TASK_KILLABLE | TASK_NOLOAD);
+		else
+			prepare_to_wait(&shard->sleepers, &wait, TASK_KILLABLE | TASK_NOLOAD);
+		err = is_cancelled(&shard->pipeline->cancelled, true) ? -ECANCELED :
 		      schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
 	} while (err == -EINTR);
 	finish_wait(&shard->sleepers, &wait);
 	return err;
 }
 
-static int handler_work(struct sim_event *event)
+static __always_inline int handler_work(struct sim_event *event)
 {
 	struct pipeline_shard *shard = event->line->owner;
 	const struct pipeline *p = shard->pipeline;
+	u64 work_ns = p->config.work_ns, sleep_ns = p->config.sleep_ns;
 	int err;
 
-	err = p->work_loops ? do_burn(p) : 0;
-	if (!err && p->config.sleep_ns && event->seq % p->config.sleep_every == 0)
-		err = do_sleep(shard);
-	return err;
+	if (p->schedule.varies) {
+		work_ns = schedule_work_ns(&p->schedule, event->id);
+		sleep_ns = schedule_sleep_ns(&p->schedule, event->id);
+	}
+	err = work_ns ? burn(work_ns, p->burn_speed, &p->cancelled, in_thread(p)) : 0;
+	return !err && sleep_ns ? do_sleep(shard, sleep_ns) : err;
 }
 
 /* Multiples of the golden ratio fall evenly, so no burst or other cycle is favoured. */
@@ -100,7 +122,7 @@ void handler_set_timing(struct pipeline *p, bool every_event)
 		WRITE_ONCE(shard->timed_below, U32_MAX / (every_event ? 1 : p->config.time_every));
 }
 
-static void handler_begin(struct sim_event *event)
+static __always_inline void handler_begin(struct sim_event *event)
 {
 	struct pipeline_shard *shard = event->line->owner;
 
@@ -122,7 +144,8 @@ static __always_inline void observe(struct halfsync_histogram *h, u64 ns)
 	WRITE_ONCE(*bin, *bin + 1);
 }
 
-static void observe_spans(struct pipeline_shard *shard, const struct sim_event *event, u64 done_ns)
+static __always_inline void observe_spans(struct pipeline_shard *shard,
+					  const struct sim_event *event, u64 done_ns)
 {
 	const struct pipeline *p = shard->pipeline;
 	unsigned long flags;
@@ -158,7 +181,7 @@ static void count_dropped(struct pipeline_shard *shard, struct sim_event *event,
 		this_cpu_inc(shard->tally->cancelled);
 }
 
-static void handler_end(struct sim_event *event, int status)
+static __always_inline void handler_end(struct sim_event *event, int status)
 {
 	struct pipeline_shard *shard = event->line->owner;
 	struct pipeline *p = shard->pipeline;

@@ -8,7 +8,7 @@
 struct pipeline;
 
 extern const struct mech_handler event_handler;
-u64 handler_loops_for(u64 work_ns);
+u64 handler_burn_speed(void);
 void handler_set_timing(struct pipeline *p, bool every_event);
 
 #endif /* HALFSYNC_DRIVER_HANDLER_H */

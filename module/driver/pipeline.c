@@ -8,6 +8,7 @@
 #include "common/budget.h"
 #include "config.h"
 #include "handler.h"
+#include "load.h"
 #include "pipeline.h"
 #include "queue/queue.h"
 #include "stats.h"
@@ -50,13 +51,14 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	u64 shard_bytes, bytes = sizeof(*p);
 	int err;
 
-	err = config_resolve(request, &p->cpus);
+	err = load_import(&p->schedule, request) ?: config_resolve(request, &p->schedule, &p->cpus);
 	if (err)
 		return err;
 	p->config = request->config;
 
 	p->sim.name = p->name;
 	p->sim.config = config;
+	p->sim.schedule = &p->schedule;
 	p->sim.descriptors = count_descriptors(config);
 	p->sim.notify = line_changed;
 	/* A shared FIFO cannot hold back one tenant, so keep each to its share before it. */
@@ -68,8 +70,8 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	p->mech.cpus = &p->cpus;
 	p->mech.handler = event_handler;
 
-	if (is_default || request->flags)
-		bytes += rings_plan(&p->rings, config, is_default ? DEFAULT_RECORDS :
+	if (is_default || request->flags & (HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS))
+		bytes += rings_plan(&p->rings, &p->schedule, is_default ? DEFAULT_RECORDS :
 				    config->ring_entries, request->flags & HALFSYNC_CREATE_RINGS);
 	shard_bytes = sizeof(struct pipeline_shard) + sim_line_bytes(config, p->sim.descriptors) +
 		     mech_shard_bytes(config, p->sim.descriptors);
@@ -92,7 +94,8 @@ static int init_shards(struct pipeline *p)
 		shard->pipeline = p;
 		shard->line = &p->sim.lines[shard - p->shards];
 		shard->line->owner = shard;
-		shard->has_work = config->work_ns || config->sleep_ns || config->tenants > 1;
+		shard->has_work = p->schedule.longest_work_ns || p->schedule.sleeps ||
+				  config->tenants > 1;
 		waker_init(&shard->writers);
 		init_waitqueue_head(&shard->sleepers);
 		raw_spin_lock_init(&shard->latency_lock);
@@ -123,7 +126,7 @@ static int build(struct pipeline *p, bool lossless)
 
 	mutex_init(&p->flush_mutex);
 	waker_init(&p->changed);
-	p->work_loops = handler_loops_for(p->config.work_ns);
+	p->burn_speed = p->schedule.longest_work_ns ? handler_burn_speed() : 0;
 	p->shards = vzalloc(array_size(p->config.shards, sizeof(*p->shards)));
 	if (!p->shards)
 		return -ENOMEM;
@@ -163,6 +166,7 @@ static void free_pipeline(struct pipeline *p)
 	if (p->id != HALFSYNC_ID_DEFAULT)
 		atomic_dec(&private_pipelines);
 	budget_return(BUDGET_BYTES, p->bytes);
+	load_release(&p->schedule);
 	kfree(p);
 }
 
@@ -180,6 +184,7 @@ struct pipeline *pipeline_create(struct halfsync_create *request, bool is_defaul
 
 	err = plan(p, request, is_default);
 	if (err) {
+		load_release(&p->schedule);
 		kfree(p);
 		return ERR_PTR(err);
 	}

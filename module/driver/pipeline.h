@@ -54,7 +54,8 @@ struct pipeline {
 	struct halfsync_config config;
 	struct cpumask cpus;
 	u64 bytes;			/* taken from the module's budget */
-	u64 work_loops;
+	u64 burn_speed;			/* see handler_burn_speed() */
+	struct schedule schedule;
 	struct sim_device sim;
 	struct mech mech;
 	struct pipeline_shard *shards;

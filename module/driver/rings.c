@@ -17,12 +17,13 @@ static size_t sq_offset(const struct rings *rings)
 }
 
 /* Returns the bytes that rings_alloc() will need. */
-size_t rings_plan(struct rings *rings, const struct halfsync_config *config, u32 entries,
-		  bool mapped)
+size_t rings_plan(struct rings *rings, const struct schedule *schedule, u32 entries, bool mapped)
 {
 	rings->entries = entries;
 	if (mapped)
-		rings->sq_entry_size = sizeof(struct halfsync_event) + ALIGN(config->max_write, 8);
+		rings->sq_entry_size = sizeof(struct halfsync_event) +
+				       schedule_stamp_bytes(schedule) +
+				       ALIGN(schedule->config.max_write, 8);
 	rings->size = PAGE_ALIGN(sq_offset(rings) + (size_t)entries * rings->sq_entry_size);
 	return rings->size;
 }

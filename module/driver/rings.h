@@ -7,6 +7,7 @@
 #include <uapi/halfsync.h>
 
 struct pipeline;
+struct schedule;
 struct vm_area_struct;
 
 /* Just short of wrapping, so that every run shows whether a consumer copes. */
@@ -34,8 +35,7 @@ struct rings {
 	u32 sq_head;
 };
 
-size_t rings_plan(struct rings *rings, const struct halfsync_config *config, u32 entries,
-		  bool mapped);
+size_t rings_plan(struct rings *rings, const struct schedule *schedule, u32 entries, bool mapped);
 int rings_alloc(struct rings *rings);
 int rings_mmap(struct rings *rings, struct vm_area_struct *vma);
 int rings_submit(struct pipeline *p, u32 flags, u32 *accepted);

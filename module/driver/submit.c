@@ -166,15 +166,28 @@ static int run_here(struct pipeline_shard *shard, struct sim_event *event, u32 f
 	return err;
 }
 
+/* Copies the next @bytes of what the writer gave. */
+static __always_inline bool copy_next(void *to, size_t bytes, struct payload *payload)
+{
+	if (payload->user)
+		return copy_from_iter_full(to, bytes, payload->user);
+	/* If userspace changes the bytes meanwhile, it gets the CRC of the mixture. */
+	data_race(memcpy(to, payload->mapped, bytes));
+	payload->mapped += bytes;
+	return true;
+}
+
 static bool copy_payload(struct sim_event *event, struct payload payload)
 {
-	if (!event->length)
-		return true;
-	if (payload.user)
-		return copy_from_iter_full(event->buffer, event->length, payload.user);
-	/* If userspace changes the bytes meanwhile, it gets the CRC of the mixture. */
-	data_race(memcpy(event->buffer, payload.mapped, event->length));
-	return true;
+	struct halfsync_stamp stamp;
+
+	if (schedule_stamp_bytes(event->line->device->schedule)) {
+		if (!copy_next(&stamp, sizeof(stamp), &payload))
+			return false;
+		event->due_ns = stamp.due_ns;
+		event->id = stamp.id;
+	}
+	return !event->length || copy_next(event->buffer, event->length, &payload);
 }
 
 /* Returns 0 if the event is accepted. */
@@ -228,14 +241,16 @@ int submit_array(struct pipeline *p, struct halfsync_submit *batch, u32 flags, u
 	struct halfsync_event __user *events = u64_to_user_ptr(batch->events);
 	struct halfsync_event event;
 	struct iov_iter payload;
+	size_t bytes;
 	int err = 0;
 
 	while (!err && *accepted < batch->count) {
 		if (copy_from_user(&event, &events[*accepted], sizeof(event)))
 			return -EFAULT;
-		if (!access_ok(u64_to_user_ptr(event.payload), event.length))
+		bytes = schedule_stamp_bytes(&p->schedule) + event.length;
+		if (!access_ok(u64_to_user_ptr(event.payload), bytes))
 			return -EFAULT;
-		iov_iter_ubuf(&payload, ITER_SOURCE, u64_to_user_ptr(event.payload), event.length);
+		iov_iter_ubuf(&payload, ITER_SOURCE, u64_to_user_ptr(event.payload), bytes);
 		err = submit_event(p, &event, (struct payload) { .user = &payload }, flags);
 		if (!err && ++*accepted < batch->count)
 			err = submit_breathe();

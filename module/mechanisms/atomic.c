@@ -25,8 +25,9 @@ u32 mech_atomic_budget(const struct mech_shard *shard)
 	/* Until a writer has come, no event is larger than the generator's. */
 	bool written = data_race(shard->line->offered_by[0]);
 	u32 bytes = max(config->payload, written ? config->max_write : 0);
+	u32 work_ns = shard->mech->sim->schedule->longest_work_ns;
 
-	return MECH_ATOMIC_NS / (u32)(EVENT_NS + config->work_ns + BYTE_NS * bytes) ?: 1;
+	return MECH_ATOMIC_NS / (EVENT_NS + work_ns + BYTE_NS * bytes) ?: 1;
 }
 
 /* A number that changes when this CPU switches tasks. */

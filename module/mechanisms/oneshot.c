@@ -84,18 +84,14 @@ static void run_slow_event(struct work_struct *work)
 	split->shard.mech->handler.run(container_of((void *)work, struct sim_event, cb));
 }
 
-static bool is_slow(const struct halfsync_config *config, const struct sim_event *event)
-{
-	return config->sleep_ns && event->seq % config->sleep_every == 0;
-}
-
 static void run_or_pass_on(struct mech_shard *shard, struct sim_event *event)
 {
 	struct split_shard *split = container_of(shard, struct split_shard, shard);
 	struct slow_event *slow = (struct slow_event *)event->cb;
 
 	/* A full workqueue pushes back, since the thread stops reading while it helps. */
-	if (!is_slow(shard->mech->config, event) || atomic_read(&split->queued) >= shard->mech->config->depth)
+	if (!schedule_is_slow(shard->mech->sim->schedule, event->id) ||
+	    atomic_read(&split->queued) >= shard->mech->config->depth)
 		return mech_run_in_thread(shard, event);
 
 	mech_note_queued(shard, atomic_inc_return(&split->queued));

@@ -66,7 +66,8 @@ int sim_alloc_descriptors(struct sim_line *line)
 
 	line->retired = __alloc_percpu(2 * sizeof(u64), __alignof__(u64));
 	line->buffers = kvmalloc_array(device->descriptors, device->config->max_write, GFP_KERNEL);
-	if (!line->retired || !line->buffers)
+	line->arrivals.reply_ns = kvcalloc(line->arrivals.window, sizeof(u64), GFP_KERNEL);
+	if (!line->retired || !line->buffers || !line->arrivals.reply_ns)
 		return -ENOMEM;
 	return fill_pool(line, true) ?: device->config->rate ? fill_pool(line, false) : 0;
 }
@@ -76,6 +77,7 @@ void sim_free_descriptors(struct sim_line *line)
 	kvfree(line->pools[0].events);
 	kvfree(line->pools[1].events);
 	kvfree(line->buffers);
+	kvfree(line->arrivals.reply_ns);
 	free_percpu(line->retired);
 }
 
@@ -99,6 +101,9 @@ void sim_alert(struct sim_line *line, int what)
 
 static __always_inline void retire(struct sim_event *event, struct sim_line *line)
 {
+	if (unlikely(line->device->config->arrival == HALFSYNC_CLOSED) &&
+	    !(event->flags & HALFSYNC_WRITTEN))
+		sim_reply(line);
 	/* Pairs with smp_rmb() in sim_in_flight(): its outcome is counted by now. */
 	smp_wmb();
 	this_cpu_inc(line->retired[event->colour]);

@@ -1,155 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The device's FIFO, with the generator and the writers that fill it.
- *
- * Real hardware fills its FIFO at no cost to the CPU. To come close, the generator
- * does not run for each event: whoever looks at the FIFO first catches up with
- * what would have arrived by then.
- */
+/* The device's FIFO: how the driver reads it, and how writers fill it. */
 #include <linux/err.h>
 
-#include "common/abi_tables.h"
 #include "common/trace.h"
-#include "sim.h"
-
-/* When the generator next has an event, on the kernel's clock. */
-u64 sim_next_due(const struct sim_line *line)
-{
-	if (line->paused_ns || line->arrivals.next_ns == ARRIVALS_NEVER)
-		return ARRIVALS_NEVER;
-	return line->epoch_ns + line->arrivals.next_ns;
-}
-
-static bool has_free(struct sim_pool *pool)
-{
-	if (!pool->free)
-		pool->free = llist_del_all(&pool->returned);
-	return pool->free;
-}
-
-static struct sim_event *take_free(struct sim_pool *pool)
-{
-	struct llist_node *node = pool->free;
-
-	pool->free = node->next;
-	return container_of(node, struct sim_event, link);
-}
-
-static void append(struct sim_line *line, struct llist_node *first, struct llist_node *last,
-		   u32 count)
-{
-	if (line->fifo.count)
-		line->fifo.last->next = first;
-	else
-		line->fifo.first = first;
-	line->fifo.last = last;
-	line->fifo.count += count;
-	line->accepted[line->colour] += count;
-}
-
-/* Fills in as much of a run as the free list allows. That list is already linked. */
-static u32 fill(struct sim_line *line, struct arrival_run *run)
-{
-	struct llist_node *first = line->pools[0].free, *node = first;
-	u64 seq = line->seq, end = seq + run->count;
-	u64 due_ns = run->due_ns, step = run->step, offset = 0;
-	u32 colour = line->colour, count;
-	struct sim_event *event;
-
-	do {
-		event = container_of(node, struct sim_event, link);
-		event->seq = seq;
-		event->due_ns = due_ns + (offset >> STEP_SHIFT);
-		event->colour = colour;
-		offset += step;
-		node = node->next;
-	} while (++seq != end && node);
-
-	count = seq - line->seq;
-	line->pools[0].free = node;
-	append(line, first, &event->link, count);
-	run->due_ns += offset >> STEP_SHIFT;
-	return count;
-}
-
-static bool within_quota(struct sim_line *line, u32 tenant)
-{
-	return !line->device->quota || atomic_read(&line->held_by[tenant]) < line->device->quota;
-}
-
-/* As fill(), for one event with attributes. Returns false if its tenant is at quota. */
-static bool fill_decorated(struct sim_line *line, struct arrival_run run)
-{
-	const struct halfsync_config *config = line->device->config;
-	struct sim_event *event = container_of(line->pools[0].free, struct sim_event, link);
-	u64 n = line->arrivals.taken - run.count;
-
-	event->tenant = abi_tenant_of(n, config->tenants, config->hog);
-	if (!within_quota(line, event->tenant))
-		return false;
-	if (line->device->quota)
-		atomic_inc(&line->held_by[event->tenant]);
-
-	event->flags = 0;
-	if (config->urgent_every && (n + 1) % config->urgent_every == 0)
-		event->flags |= HALFSYNC_URGENT;
-	if (config->keys) {
-		/* The keys that map to this line. */
-		u64 own = (config->keys + config->shards - 1 - line->index) / config->shards;
-
-		event->flags |= HALFSYNC_KEYED;
-		event->key = line->index + n % own * config->shards;
-	}
-	run.count = 1;
-	fill(line, &run);
-	line->fifo.mixed = true;
-	return true;
-}
-
-static void accept_run(struct sim_line *line, struct arrival_run run)
-{
-	line->offered += run.count;
-	while (run.count) {
-		u32 count = 1;
-
-		if (!has_free(&line->pools[0])) {
-			count = run.count;
-			line->overrun += count;
-		} else if (!line->device->decorated) {
-			count = fill(line, &run);
-		} else {
-			line->overrun += !fill_decorated(line, run);
-			run.due_ns += run.step >> STEP_SHIFT;
-		}
-		line->seq += count;
-		run.count -= count;
-	}
-}
-
-/* Brings the generator up to @now_ns. It looks at a bounded number of events. */
-void sim_advance(struct sim_line *line, u64 now_ns)
-{
-	s64 depth = line->device->config->depth, effort = max(depth, 1024LL);
-
-	lockdep_assert_held(&line->lock);
-	while (sim_next_due(line) <= now_ns) {
-		s64 room = min(depth - line->fifo.count - line->reserved, effort);
-		struct arrival_run run;
-		u64 missed;
-
-		if (room > 0) {
-			run = arrivals_take(&line->arrivals, now_ns - line->epoch_ns, room);
-			run.due_ns += line->epoch_ns;
-			effort -= run.count;
-			accept_run(line, run);
-		} else {
-			missed = arrivals_skip(&line->arrivals, now_ns - line->epoch_ns);
-			line->offered += missed;
-			line->overrun += missed;
-			line->seq += missed;
-		}
-	}
-}
+#include "fifo.h"
 
 /* Takes at most @budget events out of the device, and stamps them. */
 struct sim_batch sim_read(struct sim_line *line, u32 budget)
@@ -196,40 +50,14 @@ struct sim_batch sim_read(struct sim_line *line, u32 budget)
 	return batch;
 }
 
-/* Starts the generator, or lets it carry on as if no time had passed. */
-void sim_run(struct sim_line *line, u64 now_ns)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&line->lock, flags);
-	if (line->paused_ns) {
-		line->epoch_ns += now_ns - line->paused_ns;
-		line->paused_ns = 0;
-		sim_update_line(line, now_ns);
-	}
-	raw_spin_unlock_irqrestore(&line->lock, flags);
-}
-
-void sim_pause(struct sim_line *line, u64 now_ns)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&line->lock, flags);
-	line->paused_ns = line->paused_ns ?: now_ns;
-	raw_spin_unlock_irqrestore(&line->lock, flags);
-}
-
 /* Accepts nothing more. What is in the FIFO still interrupts. */
 void sim_close(struct sim_line *line)
 {
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&line->lock, flags);
-	sim_advance(line, ktime_get_ns());
-	line->arrivals.next_ns = ARRIVALS_NEVER;
+	sim_lock_caught_up(line);
+	arrivals_stop(&line->arrivals);
 	line->closed = true;
 	sim_update_line(line, 0);
-	raw_spin_unlock_irqrestore(&line->lock, flags);
+	raw_spin_unlock_irq(&line->lock);
 	line->device->notify(line);
 }
 
@@ -240,15 +68,14 @@ static int check_room(struct sim_line *line, u32 tenant)
 		return -ESHUTDOWN;
 
 	/* The generator fills any gap at once, so writers may always have one event in. */
-	if (line->fifo.count + line->reserved >= line->device->config->depth &&
-	    (line->written || line->reserved)) {
+	if (!fifo_room(line) && (line->written || line->reserved)) {
 		sim_watch(line, SIM_WATCH_ROOM);
 		return -EAGAIN;
 	}
-	if (has_free(&line->pools[1]) && within_quota(line, tenant))
+	if (fifo_has_free(&line->pools[1]) && fifo_within_quota(line, tenant))
 		return 0;
 	sim_watch(line, SIM_WATCH_RETURN);
-	return has_free(&line->pools[1]) && within_quota(line, tenant) ? 0 : -ENOBUFS;
+	return fifo_has_free(&line->pools[1]) && fifo_within_quota(line, tenant) ? 0 : -ENOBUFS;
 }
 
 /* The error that sim_reserve() would return now, if any. */
@@ -279,7 +106,7 @@ struct sim_event *sim_reserve(struct sim_line *line, u32 tenant)
 	raw_spin_lock_irqsave(&line->lock, flags);
 	event = ERR_PTR(check_room(line, tenant));
 	if (!event) {
-		event = take_free(&line->pools[1]);
+		event = fifo_take_free(&line->pools[1]);
 		event->tenant = tenant;
 		line->reserved++;
 		if (line->device->quota)
@@ -301,13 +128,19 @@ void sim_unreserve(struct sim_event *event)
 	sim_alert(line, SIM_WATCH_ROOM);
 }
 
-/* Gives a written event its place in the order of events. */
-static void number(struct sim_line *line, struct sim_event *event)
+/* A stamp has given the event an id and a due time already. */
+static void accept_written(struct sim_line *line, struct sim_event *event, u64 now_ns)
 {
-	event->seq = line->seq++;
-	event->colour = line->colour;
+	const struct schedule *schedule = line->device->schedule;
+
+	fifo_number(line, event);
+	if (schedule_stamp_bytes(schedule)) {
+		event->due_ns = min_not_zero(event->due_ns, now_ns);
+	} else {
+		event->due_ns = now_ns;
+		event->id = schedule_id(line->index, event->seq - schedule->config.first_seq);
+	}
 	line->reserved--;
-	line->offered++;
 	line->offered_by[event->tenant]++;
 	trace_halfsync_write(line->device->name, line->index, event->seq);
 }
@@ -325,16 +158,17 @@ s64 sim_post(struct sim_event *event, bool ring)
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	if (!line->closed) {
-		event->due_ns = ktime_get_ns();
-		sim_advance(line, event->due_ns);
-		number(line, event);
-		append(line, &event->link, &event->link, 1);
+		u64 now_ns = ktime_get_ns();
+
+		sim_advance(line, now_ns);
+		accept_written(line, event, now_ns);
+		fifo_append(line, event);
 		line->written = line->fifo.count;
 		line->fifo.mixed |= event->flags != HALFSYNC_WRITTEN || event->tenant;
 		place = line->accepted[0] + line->accepted[1];
 		if (ring) {
 			line->raised |= !line->masked;
-			sim_update_line(line, event->due_ns);
+			sim_update_line(line, now_ns);
 		}
 	}
 	raw_spin_unlock_irqrestore(&line->lock, flags);
@@ -363,18 +197,18 @@ int sim_bypass(struct sim_event *event)
 	struct sim_line *line = event->line;
 	unsigned long flags;
 	int err = 0;
+	u64 now_ns;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
-	event->due_ns = ktime_get_ns();
-	sim_advance(line, event->due_ns);
+	now_ns = ktime_get_ns();
+	sim_advance(line, now_ns);
 	if (line->closed) {
 		err = -ESHUTDOWN;
 	} else if (event->flags & HALFSYNC_KEYED && holds_key(line, event->key)) {
 		err = -EBUSY;
 	} else {
-		number(line, event);
-		line->accepted[line->colour]++;
-		event->irq_ns = event->due_ns;
+		accept_written(line, event, now_ns);
+		event->irq_ns = now_ns;
 		event->origin = (struct sim_origin) { smp_processor_id(), HALFSYNC_POLLED };
 	}
 	raw_spin_unlock_irqrestore(&line->lock, flags);
@@ -399,39 +233,27 @@ bool sim_withholds_written(struct sim_line *line)
 	return data_race(line->written && line->masked);	/* a stale hint costs one hold */
 }
 
-/* How many of the generator's first @count events are @tenant's. */
-static u64 generated_for(const struct halfsync_config *config, u64 count, u32 tenant)
-{
-	u64 cycle = config->hog + config->tenants - 1;
-
-	if (!tenant)
-		return count / cycle * config->hog + min(count % cycle, config->hog);
-	return count / cycle + (count % cycle >= config->hog + tenant);
-}
-
 /* Adds the line's counts and state to @stats. */
 void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats)
 {
 	const struct halfsync_config *config = line->device->config;
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&line->lock, flags);
-	sim_advance(line, ktime_get_ns());
+	sim_lock_caught_up(line);
 	stats->counters.offered += line->offered;
 	stats->counters.overrun += line->overrun;
 	stats->counters.interrupts += line->interrupts;
 	stats->counters.interrupts_in_hardirq += line->interrupts_in_hardirq;
 	for (u32 tenant = 0; config->tenants > 1 && tenant < config->tenants; tenant++)
 		stats->tenants[tenant].offered += line->offered_by[tenant] +
-			generated_for(config, line->arrivals.taken, tenant);
+			schedule_tenant_count(line->device->schedule, line->arrivals.taken, tenant);
 	stats->fifo += line->fifo.count;
-	if (line->arrivals.next_ns != ARRIVALS_NEVER)
+	if (!line->arrivals.ended)
 		stats->state |= HALFSYNC_STATE_GENERATING;
 	if (line->masked)
 		stats->state |= HALFSYNC_STATE_MASKED;
 	if (line->closed)
 		stats->state |= HALFSYNC_STATE_SHUT_DOWN;
-	raw_spin_unlock_irqrestore(&line->lock, flags);
+	raw_spin_unlock_irq(&line->lock);
 
 	stats->irq = line->irq;
 	stats->cpu = line->cpu;

@@ -219,9 +219,7 @@ static void init_line(struct sim_device *device, struct sim_line *line, u64 now_
 	line->masked = true;
 	line->epoch_ns = now_ns;
 	line->paused_ns = now_ns;
-	/* With fewer keys than lines, some lines have nothing to generate. */
-	arrivals_init(&line->arrivals, config, line->index,
-		      min_not_zero(config->keys, config->shards));
+	arrivals_init(&line->arrivals, device->schedule, line->index);
 	hrtimer_setup(&line->timer, timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
 	line->doorbell = IRQ_WORK_INIT_HARD(doorbell_rang);
 	INIT_CSD(&line->call, call_arrived, line);
@@ -236,14 +234,13 @@ static int map_line(struct sim_line *line)
 	return line->irq ? 0 : -ENOMEM;
 }
 
-/* Builds a device whose first five fields are set. Its generator starts paused. */
+/* Builds a device whose first six fields are set. Its generator starts paused. */
 int sim_create(struct sim_device *device)
 {
 	const struct halfsync_config *config = device->config;
 	u64 now_ns = ktime_get_ns();
 	int err;
 
-	device->decorated = config->keys || config->urgent_every || config->tenants > 1;
 	for (u32 i = 0; i < sizeof(device->pattern); i++)
 		device->pattern[i] = i;
 	device->lines = kvcalloc(config->shards, sizeof(*device->lines), GFP_KERNEL);

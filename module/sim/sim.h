@@ -2,7 +2,7 @@
 /*
  * The pretend hardware: a device with one interrupt line and one FIFO per shard.
  *
- *   arrivals.c     when generated events are due
+ *   generator.c    how the events of a schedule arrive
  *   fifo.c         how events enter and leave the device
  *   descriptors.c  the memory that events live in, and who has it
  *   line.c         how a line interrupts
@@ -17,7 +17,7 @@
 #include <linux/llist.h>
 #include <linux/smp.h>
 
-#include "arrivals.h"
+#include "common/arrivals.h"
 
 struct irq_domain;
 
@@ -27,6 +27,7 @@ struct irq_domain;
  * @cb: the mechanism's, from sim_read() to sim_retire(); starts with @link
  * @line: its line; constant
  * @seq: its number within the line
+ * @id: which of the schedule's events it is
  * @due_ns: when it arrived, or should have
  * @irq_ns: when the driver came for it
  * @origin: the CPU on which it did so, and in what context
@@ -50,6 +51,7 @@ struct sim_event {
 	};
 	struct sim_line *line;
 	u64 seq;
+	u64 id;
 	u64 due_ns;
 	u64 irq_ns;
 	struct sim_origin {
@@ -113,6 +115,7 @@ struct sim_line {
 	u32 reserved;			/* FIFO slots promised to writers */
 	u32 written;			/* a writer's event is among this many first ones */
 	struct arrivals arrivals;
+	u64 overflow_at;		/* the next generated event to be lost, if known */
 	u64 epoch_ns;			/* time zero of the arrivals */
 	u64 paused_ns;			/* when the generator was paused, or zero */
 	bool closed;
@@ -151,7 +154,7 @@ struct sim_line {
  * @descriptors: how many each pool has
  * @quota: if not zero, events that one tenant may have in flight on one line
  * @notify: called, in any context, for what sim_watch() asked about
- * @decorated: generated events need a key, a priority or a tenant
+ * @schedule: the load
  * @domain: maps lines to Linux interrupt numbers
  * @lines: config->shards of them
  * @pattern: bytes that count up; a generated payload is a window into them
@@ -162,7 +165,7 @@ struct sim_device {
 	u32 descriptors;
 	u32 quota;
 	void (*notify)(struct sim_line *line);
-	bool decorated;
+	const struct schedule *schedule;
 	struct irq_domain *domain;
 	struct sim_line *lines;
 	u8 pattern[HALFSYNC_MAX_PAYLOAD + 256];
@@ -179,12 +182,16 @@ void sim_ack(struct sim_line *line);
 void sim_ring(struct sim_line *line);
 void sim_update_line(struct sim_line *line, u64 now_ns);
 
-/* fifo.c */
+/* generator.c */
 u64 sim_next_due(const struct sim_line *line);
 void sim_advance(struct sim_line *line, u64 now_ns);
-struct sim_batch sim_read(struct sim_line *line, u32 budget);
+void sim_lock_caught_up(struct sim_line *line) __acquires(&line->lock);
+void sim_reply(struct sim_line *line);
 void sim_run(struct sim_line *line, u64 now_ns);
 void sim_pause(struct sim_line *line, u64 now_ns);
+
+/* fifo.c. sim_close() and sim_add_stats() sleep. */
+struct sim_batch sim_read(struct sim_line *line, u32 budget);
 void sim_close(struct sim_line *line);
 struct sim_event *sim_reserve(struct sim_line *line, u32 tenant);
 void sim_unreserve(struct sim_event *event);

@@ -47,7 +47,7 @@ TEST(impossible_mixtures_are_refused_with_the_reason)
 		{ "mechanism=inline work_ns=100001", "work_ns" },
 		{ "mechanism=softirq work_ns=100001", "work_ns" },
 		{ "mechanism=inline work_ns=100us shards=1 rate=5001", "half a CPU" },
-		{ "arrival=poisson burst=2", "burst" },
+		{ "arrival=periodic burst=2", "burst" },
 		{ "hog=2", "tenants" },
 		{ "child_mode=pool", "children" },
 		{ "children=1 child_mode=block policy=drop-oldest", "drop-oldest" },
@@ -62,10 +62,10 @@ TEST(impossible_mixtures_are_refused_with_the_reason)
 	};
 	struct halfsync_create request = request_of("");
 
-	request.flags = 4;
+	request.flags = 8;
 	check_refusal(request, EINVAL, "flags");
 	request = request_of("");
-	request.reserved[30] = 1;
+	request.reserved[28] = 1;
 	check_refusal(request, EINVAL, "reserved");
 	request = request_of("");
 	request.cpus[15] = 1ULL << 63;

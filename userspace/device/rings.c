@@ -6,11 +6,12 @@
 #include "device.h"
 #include "rings.h"
 
-void rings_map(struct rings *rings, int fd, size_t size)
+void rings_map(struct rings *rings, int fd, size_t size, size_t stamp_bytes)
 {
 	*rings = (struct rings){
 		.fd = fd,
 		.size = size,
+		.stamp_bytes = stamp_bytes,
 		.map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
 		.submitting = PTHREAD_MUTEX_INITIALIZER,
 	};
@@ -50,7 +51,8 @@ unsigned int rings_submit(struct rings *rings, const struct halfsync_event *even
 
 		*entry = events[i];
 		entry->payload = 0;
-		memcpy(entry + 1, (void *)(uintptr_t)events[i].payload, events[i].length);
+		memcpy(entry + 1, (void *)(uintptr_t)events[i].payload,
+		       rings->stamp_bytes + events[i].length);
 	}
 	__atomic_store_n(&sq->tail, head + count, __ATOMIC_RELEASE);
 	accepted = device_submit(rings->fd, &batch, error);

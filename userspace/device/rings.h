@@ -8,11 +8,12 @@
 struct rings {
 	int fd;
 	size_t size;
+	size_t stamp_bytes;		/* before each payload */
 	struct halfsync_rings *map;
 	pthread_mutex_t submitting;	/* the submission ring has one producer */
 };
 
-void rings_map(struct rings *rings, int fd, size_t size);
+void rings_map(struct rings *rings, int fd, size_t size, size_t stamp_bytes);
 void rings_unmap(struct rings *rings);
 /* As device_submit() and device_read(). */
 unsigned int rings_submit(struct rings *rings, const struct halfsync_event *events,

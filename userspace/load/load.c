@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "load.h"
+#include "mix.h"
+#include "replaying.h"
 
 #define DEFAULT_RATE		10000
 #define DEFAULT_PAYLOAD		16
@@ -8,9 +10,24 @@
 
 const char *const source_names[] = { "timer", "write", "batch", "ring", NULL };
 
+static struct load *load_around(const struct option *option, void *target)
+{
+	return (void *)((char *)target - option->offset);
+}
+
+static void parse_work(const struct option *option, const char *text, void *target)
+{
+	mix_parse(option, text, target, &load_around(option, target)->extra.work);
+}
+
+static void parse_sleep(const struct option *option, const char *text, void *target)
+{
+	mix_parse(option, text, target, &load_around(option, target)->extra.sleep);
+}
+
 static void parse_workers(const struct option *option, const char *text, void *target)
 {
-	struct halfsync_config *config = (void *)((char *)target - option->offset);
+	struct halfsync_config *config = &load_around(option, target)->config;
 	char *max = strdupa(text), *min = strsep(&max, ":");
 
 	config->min_workers = option_number(option, min);
@@ -33,8 +50,16 @@ static const struct option traffic_options[] = {
 	{ SETTING(rate, "rate", "N", "events per second in all (timer: 10k; writers: flat out)"),
 	  .unit = UNIT_RATE },
 	{ SETTING(arrival, "arrival", "A", "their spacing") },
-	{ SETTING(burst, "burst", "N", "events in a burst (64)") },
-	{ SETTING(seed, "seed", "N", "seed of Poisson arrivals (1)") },
+	{ SETTING(burst, "burst", "N", "events in a burst (burst: 64; poisson: 1)") },
+	{ TOOL(extra.window, "window", "N", "requests in flight in a closed loop (1)"),
+	  .min = 1, .max = HALFSYNC_MAX_WINDOW },
+	{ TOOL(extra.response_ns, "response", "T", "from an event's end to its request's next (0)"),
+	  .unit = UNIT_TIME, .max = ABI_MAX_RESPONSE_NS },
+	{ TOOL(replay_path, "replay", "FILE", "take the events from a CSV or a kernel trace"),
+	  .parse = option_string },
+	{ TOOL(replay_irq, "irq", "NUMBER|NAME", "the interrupt to take from that trace"),
+	  .parse = option_string },
+	{ SETTING(seed, "seed", "N", "seed of random arrivals, work and sleep (1)") },
 	{ SETTING(count, "count", "N", "stop after offering N events"), .min = 1 },
 	TIME(duration_ns, "duration", "stop after this long (load: 1s); 0 runs until Ctrl-C"),
 	{ SETTING(payload, "payload", "BYTES", "size of an event (16; 0 for an unverified timer)"),
@@ -54,8 +79,10 @@ static const struct option traffic_options[] = {
 };
 
 static const struct option handler_options[] = {
-	TIME(work_ns, "work", "CPU time that each event burns"),
-	TIME(sleep_ns, "sleep", "time that each event sleeps"),
+	{ SETTING(work_ns, "work", "T", "CPU time that each event burns. exp:T is exponential, and T@P% adds a share of events that take another time"),
+	  .unit = UNIT_TIME, .parse = parse_work },
+	{ SETTING(sleep_ns, "sleep", "T", "time that each event sleeps, in the same forms"),
+	  .unit = UNIT_TIME, .parse = parse_sleep },
 	{ SETTING(sleep_every, "sleep-every", "N", "only one event in N sleeps") },
 	{ SETTING(stages, "stages", "N", "pass events through a chain of N queues") },
 	{ SETTING(work_stage, "work-stage", "N", "only stage N, from 1, works and sleeps") },
@@ -78,6 +105,7 @@ static const struct option queue_options[] = {
 	  .parse = parse_workers },
 	{ TOOL(cpus, "cpus", "LIST", "CPUs for the workers, such as 1,4-7"),
 	  .parse = parse_cpu_list },
+	{ TOOL(spread, "spread", NULL, "let a shard that cannot keep up use idle CPUs") },
 	{ SETTING(sched, "sched", "S", "the workers' scheduling") },
 	{ SETTING(priority, "priority", "N", "their real-time priority (1)") },
 	TIME(moderation_ns, "moderation", "longest hold on interrupts (85us); 0 is off"),
@@ -87,7 +115,8 @@ static const struct option queue_options[] = {
 
 static const struct option measuring_options[] = {
 	TIME(warmup_ns, "warmup", "leave the run's first T out of latency, rate and CPU"),
-	{ SETTING(time_every, "time-every", "N", "time one event in N (1 up to 20k/s per shard)") },
+	{ SETTING(time_every, "time-every", "N", "time only one event in N (1)") },
+	{ TOOL(background, "background", NULL, "run a nice-0 loop on each shard's CPU") },
 	{ TOOL(verify, "verify", NULL, "check every record: exactly once, CRC, order per key") },
 	{ }
 };
@@ -98,6 +127,30 @@ struct load load_defaults(void)
 
 	memset(&load.config, 0xff, sizeof(load.config));
 	return load;
+}
+
+static void refuse_if(bool mistaken, const char *message)
+{
+	if (mistaken)
+		usage_error("%s", message);
+}
+
+/* Some options say how events arrive without the help of --arrival. */
+static void load_imply_arrival(struct load *load)
+{
+	struct halfsync_config *c = &load->config;
+
+	if (load->extra.window || load->extra.response_ns) {
+		set_default(&c->arrival, HALFSYNC_CLOSED);
+		refuse_if(c->arrival != HALFSYNC_CLOSED,
+			  "--window and --response need --arrival closed");
+	}
+	if (load->replay_path)
+		return replaying_open(load);
+	refuse_if(load->replay_irq, "--irq needs --replay FILE");
+	refuse_if(c->arrival == HALFSYNC_REPLAY, "--arrival replay needs --replay FILE");
+	if (c->arrival == HALFSYNC_CLOSED)
+		load->extra.window = load->extra.window ?: 1;
 }
 
 void load_parse(struct load *load, const struct command *command, char **arguments,
@@ -114,6 +167,7 @@ void load_parse(struct load *load, const struct command *command, char **argumen
 
 	*load = load_defaults();
 	options_parse(command, arguments, groups);
+	load_imply_arrival(load);
 }
 
 struct load load_from(const char *options)
@@ -127,18 +181,14 @@ struct load load_from(const char *options)
 	return load;
 }
 
-static void refuse_if(bool mistaken, const char *message)
-{
-	if (mistaken)
-		usage_error("%s", message);
-}
-
 static void check_combination(const struct load *load)
 {
 	const struct halfsync_config *c = &load->config;
 	bool timer = load->source == SOURCE_TIMER;
 
 	refuse_if(given(c->count) && given(c->duration_ns), "give --count or --duration, not both");
+	refuse_if(load->extra.window && (given(c->rate) || given(c->burst)),
+		  "a closed loop sets its own pace: it takes no rate and no --burst");
 	refuse_if(timer && given(c->count) && !c->rate, "--rate 0 would never reach --count");
 	refuse_if(timer && given_or(load->threads, 1) > 1,
 		  "--threads needs writers: add --source write, batch or ring");
@@ -162,13 +212,17 @@ static void settle_writers(struct load *load)
 	set_default(&load->batch, load->source == SOURCE_RING ? DEFAULT_RING_BATCH :
 				  load->source == SOURCE_BATCH ? DEFAULT_BATCH : 1);
 	c->max_write = c->payload;
-	refuse_if(!c->rate && c->arrival != HALFSYNC_PERIODIC,
+	refuse_if(!c->rate && !load->extra.window && c->arrival != HALFSYNC_PERIODIC,
 		  "--arrival and --burst need a --rate: without one, writers go flat out");
+	/* The module must hear when each event was due, and which one it is. */
+	if (c->rate || load->extra.window || mix_varies(&load->extra.work) ||
+	    mix_varies(&load->extra.sleep))
+		load->extra.flags |= HALFSYNC_LOAD_STAMPED;
 }
 
 static void default_length(struct load *load, u64 duration_ns)
 {
-	if (!given(load->config.count))
+	if (!given(load->config.count) && !load->replay)
 		set_default(&load->config.duration_ns,
 			    given_or(load->config.warmup_ns, 0) + duration_ns);
 }
@@ -192,11 +246,13 @@ void load_settle(struct load *load)
 	set_default(&c->keys, 0);
 	set_default(&c->work_ns, 0);
 	set_default(&c->sleep_ns, 0);
+	if (load->replay)
+		replaying_settle(load);
 	if (load->source != SOURCE_TIMER) {
 		settle_writers(load);
 		return;
 	}
-	set_default(&c->rate, DEFAULT_RATE);
+	set_default(&c->rate, load->extra.window ? 0 : DEFAULT_RATE);
 	set_default(&c->payload, load->verify ? DEFAULT_PAYLOAD : 0);
 	c->max_write = 0;
 	load->threads = 0;
@@ -207,7 +263,44 @@ u64 load_length_ns(const struct load *load)
 {
 	const struct halfsync_config *c = &load->config;
 
+	if (load->replay)
+		return replaying_length_ns(load);
 	if (c->count && c->rate && c->count / c->rate < ABI_YEAR / ABI_SECOND)
 		return c->count * 1e9 / c->rate;
 	return c->duration_ns;
+}
+
+/* The mean of the field at @offset in the replayed events, rounded up. */
+static u64 replayed_mean(const struct replay *replay, size_t offset)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < replay->count; i++)
+		sum += *(u64 *)((char *)&replay->events[i] + offset);
+	return (sum + replay->count - 1) / replay->count;
+}
+
+u64 load_mean_work_ns(const struct load *load)
+{
+	if (load->extra.flags & HALFSYNC_LOAD_REPLAY_WORK)
+		return replayed_mean(load->replay, offsetof(struct replay_event, work_ns));
+	return mix_mean_ns(&load->extra.work, given_or(load->config.work_ns, 0));
+}
+
+/* Over the events that --sleep-every leaves. */
+static u64 mean_of_sleepers(const struct load *load)
+{
+	if (load->extra.flags & HALFSYNC_LOAD_REPLAY_SLEEP)
+		return replayed_mean(load->replay, offsetof(struct replay_event, sleep_ns));
+	return mix_mean_ns(&load->extra.sleep, given_or(load->config.sleep_ns, 0));
+}
+
+u64 load_mean_sleep_ns(const struct load *load)
+{
+	return mean_of_sleepers(load) / given_or(load->config.sleep_every, 1);
+}
+
+bool load_sleeps(const struct load *load)
+{
+	return mean_of_sleepers(load);
 }

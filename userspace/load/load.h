@@ -3,7 +3,10 @@
 #ifndef LOAD_H
 #define LOAD_H
 
+#include <common/schedule.h>
+
 #include "cli/options.h"
+#include "replay/replay.h"
 
 enum source { SOURCE_TIMER, SOURCE_WRITE, SOURCE_BATCH, SOURCE_RING };
 
@@ -12,10 +15,16 @@ extern const char *const source_names[];
 /**
  * struct load - what to run. A number that nobody chose is HALFSYNC_DEFAULT.
  * @config: the pipeline and the traffic; first, for &option.max
+ * @extra: the rest of the traffic; zero where nobody chose
+ * @replay_path: the file to replay, or NULL
+ * @replay_irq: the interrupt to take from it, or NULL
+ * @replay: its events, or NULL
  * @cpus: bitmap of the workers' CPUs
  * @source: &enum source
  * @threads: writers
  * @batch: events in one submission at most
+ * @spread: let a shard use other CPUs
+ * @background: run a nice-0 loop on each shard's CPU
  * @retry: offer a refused event again
  * @verify: check every record
  * @read_each: fetch every record with a read() of its own
@@ -23,10 +32,16 @@ extern const char *const source_names[];
  */
 struct load {
 	struct halfsync_config config;
+	struct halfsync_load extra;
+	const char *replay_path;
+	const char *replay_irq;
+	const struct replay *replay;
 	u64 cpus[CPU_WORDS];
 	u64 source;
 	u64 threads;
 	u64 batch;
+	bool spread;
+	bool background;
 	bool retry;
 	bool verify;
 	bool read_each;
@@ -55,5 +70,9 @@ void load_must_end(struct load *load, u64 duration_ns);
 void load_settle(struct load *load);
 /* How long a settled load lasts if nothing holds it up, or 0 if that is not known. */
 u64 load_length_ns(const struct load *load);
+/* Over all of a load's events, with its shares or its file taken into account. */
+u64 load_mean_work_ns(const struct load *load);
+u64 load_mean_sleep_ns(const struct load *load);
+bool load_sleeps(const struct load *load);
 
 #endif /* LOAD_H */

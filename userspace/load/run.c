@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+
+#include "background.h"
+#include "replaying.h"
 #include "run.h"
 #include "system/machine.h"
 
@@ -9,7 +13,9 @@
 struct run {
 	struct result *result;
 	const struct load *load;
+	struct schedule schedule;
 	int fd;
+	struct background *background;
 	struct rings rings;
 	struct writers *writers;
 	struct verifier *verifier;
@@ -19,7 +25,8 @@ struct run {
 
 static bool keeps_records(const struct load *load)
 {
-	return load->verify || load->read_each || load->source == SOURCE_RING;
+	return load->verify || load->read_each || load->source == SOURCE_RING ||
+	       (load->source != SOURCE_TIMER && load->extra.window);
 }
 
 static bool has_reader(const struct load *load)
@@ -27,20 +34,35 @@ static bool has_reader(const struct load *load)
 	return keeps_records(load) && !load->lockstep;
 }
 
-static int create_pipeline(struct result *result)
+/* Also completes the run's schedule, which is the same as the module's. */
+static int create_pipeline(struct run *run)
 {
+	struct result *result = run->result;
 	struct load *load = &result->load;
-	struct halfsync_create request = { .config = load->config };
+	struct schedule *schedule = &run->schedule;
+	struct halfsync_create request = {
+		.config = load->config, .load = (uintptr_t)&schedule->load
+	};
 	int fd;
 
+	schedule->load = load->extra;
+	if (load->replay) {
+		schedule->replay = replaying_arrange(load, &schedule->load.replay_count);
+		schedule->load.replay = (uintptr_t)schedule->replay;
+		request.config.count = 0;
+	}
 	memcpy(request.cpus, load->cpus, sizeof(request.cpus));
 	if (keeps_records(load))
 		request.flags |= HALFSYNC_CREATE_RECORDS;
 	if (load->source == SOURCE_RING)
 		request.flags |= HALFSYNC_CREATE_RINGS;
+	if (load->spread)
+		request.flags |= HALFSYNC_CREATE_SPREAD;
 	/* With writers the generator stays off, but the module still vets their traffic. */
 	if (load->source != SOURCE_TIMER)
 		request.config.rate = 0;
+	else if (load->extra.window)
+		request.config.rate = HALFSYNC_DEFAULT;
 
 	fd = device_create(&request);
 	if (fd < 0) {
@@ -49,7 +71,9 @@ static int create_pipeline(struct result *result)
 		return fd;
 	}
 	request.config.rate = load->config.rate;
+	request.config.count = load->config.count;
 	load->config = request.config;
+	schedule_init(schedule, &load->config);
 	return fd;
 }
 
@@ -62,6 +86,8 @@ static void *read_records(void *argument)
 	while ((count = run->rings.map ? rings_read(&run->rings, records, room) :
 					 device_read(run->fd, records, room))) {
 		run->result->last_record = records[count - 1];
+		if (run->writers)
+			writers_take_records(run->writers, records, count);
 		if (run->verifier)
 			verifier_take(run->verifier, records, count);
 	}
@@ -106,32 +132,73 @@ static bool sleep_until(const struct run *run, u64 deadline_ns)
 	return false;
 }
 
-/* Writers that are held up take longer to reach a count, so they say when they have. */
+/* Writers that are held up take longer to reach a count or the end of a file, so they say when they have. */
 static u64 expected_end(const struct run *run)
 {
 	const struct halfsync_config *c = &run->load->config;
 	u64 length_ns = load_length_ns(run->load);
 
-	return !length_ns || (run->writers && c->count) ? NEVER : run->start_ns + length_ns;
+	return !length_ns || (run->writers && !c->duration_ns) ? NEVER : run->start_ns + length_ns;
+}
+
+/* How long to sleep at most, so as not to be long in noticing that the generator has ended. */
+static u64 longest_pause(const struct run *run, const struct halfsync_stats *now)
+{
+	u64 count = run->load->config.count, offered = now->counters.offered;
+
+	if (!count || !offered)
+		return 10 * ABI_MS;
+	return larger(quotient((now->now_ns - run->start_ns) / 2.0 * excess(count, offered), offered),
+		      RECHECK_NS);
 }
 
 static void wait_for_traffic(const struct run *run)
 {
-	u64 pause_ns = RECHECK_NS;
+	/* Nobody knows how long a closed loop takes to reach a count. */
+	bool unknown = !run->writers && run->load->extra.window && run->load->config.count;
+	struct halfsync_stats now;
+	u64 pause_ns = RECHECK_NS / 2;
 
-	if (!sleep_until(run, expected_end(run)) || run->writers)
+	if (!unknown && (!sleep_until(run, expected_end(run)) || run->writers))
 		return;
-	while ((reading(run).state & HALFSYNC_STATE_GENERATING) &&
-	       sleep_until(run, now_ns() + pause_ns))
-		pause_ns = smaller(2 * pause_ns, 10 * ABI_MS);
+	do {
+		now = reading(run);
+		pause_ns = smaller(2 * pause_ns, longest_pause(run, &now));
+	} while (now.state & HALFSYNC_STATE_GENERATING && sleep_until(run, now_ns() + pause_ns));
+}
+
+/* A reading, and what the background loops had by then. */
+struct mark {
+	struct halfsync_stats stats;
+	u64 kept_ns;
+};
+
+static struct mark mark_now(const struct run *run)
+{
+	return (struct mark){ reading(run), run->background ? background_kept_ns(run->background) : 0 };
+}
+
+static void compute_rates(const struct run *run, const struct mark *from, const struct mark *to)
+{
+	const struct halfsync_stats *warm = &from->stats, *end = &to->stats;
+	u64 completed = end->counters.completed - warm->counters.completed;
+	struct result *result = run->result;
+
+	result->elapsed_ns = end->now_ns - end->started_ns;
+	result->warmup_ns = larger(warm->now_ns, end->started_ns) - end->started_ns;
+	result->completed_per_s = quotient(completed * 1e9, result->elapsed_ns - result->warmup_ns);
+	if (end->busy_ns > warm->busy_ns)
+		result->cpu_ns_per_event = quotient(end->busy_ns - warm->busy_ns, completed);
+	if (run->background)
+		result->background_percent = 100.0 * (to->kept_ns - from->kept_ns) /
+			(end->now_ns - warm->now_ns) / background_loops(run->background);
 }
 
 static void measure(struct run *run)
 {
 	struct result *result = run->result;
 	u64 warmup_ns = run->load->config.warmup_ns, switches = machine_context_switches();
-	struct halfsync_stats cold = reading(run), warm = cold, *end = &result->stats;
-	u64 completed;
+	struct mark cold = mark_now(run), warm = cold, end;
 
 	device_start(run->fd);
 	run->start_ns = now_ns();
@@ -141,7 +208,7 @@ static void measure(struct run *run)
 		run->start_ns = reading(run).started_ns;
 	if (warmup_ns && run->start_ns + warmup_ns < expected_end(run) &&
 	    sleep_until(run, run->start_ns + warmup_ns))
-		warm = reading(run);
+		warm = mark_now(run);
 	wait_for_traffic(run);
 	if (run->writers)
 		writers_stop(run->writers);
@@ -149,18 +216,25 @@ static void measure(struct run *run)
 	if (result->interrupted)
 		progress("draining (Ctrl-C again gives up)");
 	device_drain(run->fd);
-	*end = reading(run);
+	end = mark_now(run);
+	result->stats = end.stats;
 	result->context_switches = machine_context_switches() - switches;
 
 	/* A mechanism that starves this thread makes the warm reading too late to use. */
-	if (warm.now_ns >= expected_end(run) || warm.counters.completed >= end->counters.completed)
+	if (warm.stats.now_ns >= expected_end(run) ||
+	    warm.stats.counters.completed >= end.stats.counters.completed)
 		warm = cold;
-	completed = end->counters.completed - warm.counters.completed;
-	result->elapsed_ns = end->now_ns - end->started_ns;
-	result->warmup_ns = larger(warm.now_ns, end->started_ns) - end->started_ns;
-	result->completed_per_s = quotient(completed * 1e9, result->elapsed_ns - result->warmup_ns);
-	if (end->busy_ns > warm.busy_ns)
-		result->cpu_ns_per_event = quotient(end->busy_ns - warm.busy_ns, completed);
+	compute_rates(run, &warm, &end);
+}
+
+/* An event that its writer was too late to offer is lost, as one that finds the device full. */
+static void count_missed(struct halfsync_stats *stats, const struct tally *written)
+{
+	for (u32 tenant = 0; tenant < stats->config.tenants; tenant++) {
+		stats->counters.offered += written->missed[tenant];
+		stats->counters.overrun += written->missed[tenant];
+		stats->tenants[tenant].offered += written->missed[tenant];
+	}
 }
 
 static void collect(struct run *run)
@@ -168,12 +242,16 @@ static void collect(struct run *run)
 	struct result *result = run->result;
 	struct tally written = { };
 
-	if (run->writers)
-		writers_join(run->writers, &written);
+	if (run->background)
+		background_stop(run->background);
+	/* The reader first, since it hands records to the writers. */
 	if (has_reader(run->load))
 		pthread_join(run->reader, NULL);
+	if (run->writers)
+		writers_join(run->writers, &written);
 	/* A refusal that raced with the shutdown is counted by now. */
 	result->stats.counters = reading(run).counters;
+	count_missed(&result->stats, &written);
 	device_latency(run->fd, HALFSYNC_ID_SELF, result->spans);
 	if (run->verifier)
 		result->verdict = verifier_finish(run->verifier, &result->stats.counters, &written);
@@ -185,6 +263,31 @@ static void collect(struct run *run)
 	}
 }
 
+static void run_pipeline(struct run *run)
+{
+	const struct load *load = run->load;
+
+	latch_close(&attention);
+	catch_interrupts();
+	if (load->background)
+		run->background = background_start(run->fd);
+	if (load->source == SOURCE_RING)
+		rings_map(&run->rings, run->fd, reading(run).map_size,
+			  schedule_stamp_bytes(&run->schedule));
+	if (load->verify)
+		run->verifier = verifier_create(load);
+	if (load->source != SOURCE_TIMER)
+		run->writers = writers_create(load, &run->schedule, run->fd, &run->rings);
+	if (has_reader(load))
+		run->reader = spawn(read_records, run);
+
+	measure(run);
+	collect(run);
+	progress_clear();
+	rings_unmap(&run->rings);
+	close(run->fd);
+}
+
 struct result *try_load(const struct load *wanted)
 {
 	struct result *result = zalloc(1, sizeof(*result));
@@ -192,25 +295,10 @@ struct result *try_load(const struct load *wanted)
 
 	result->load = *wanted;
 	load_settle(&result->load);
-	run.fd = create_pipeline(result);
-	if (run.fd < 0)
-		return result;
-	latch_close(&attention);
-	catch_interrupts();
-	if (run.load->source == SOURCE_RING)
-		rings_map(&run.rings, run.fd, reading(&run).map_size);
-	if (run.load->verify)
-		run.verifier = verifier_create(run.load);
-	if (has_reader(run.load))
-		run.reader = spawn(read_records, &run);
-	if (run.load->source != SOURCE_TIMER)
-		run.writers = writers_create(run.load, run.fd, &run.rings);
-
-	measure(&run);
-	collect(&run);
-	progress_clear();
-	rings_unmap(&run.rings);
-	close(run.fd);
+	run.fd = create_pipeline(&run);
+	if (run.fd >= 0)
+		run_pipeline(&run);
+	free((void *)run.schedule.replay);
 	return result;
 }
 

@@ -18,9 +18,11 @@
  * @last_record: if records were kept
  * @retries: offers that repeated a refused one
  * @elapsed_ns: from the start to the end of the drain
- * @warmup_ns: the part of that which the next three fields leave out
+ * @warmup_ns: the part of that which the next four fields leave out
  * @completed_per_s: throughput
  * @cpu_ns_per_event: busy time of all CPUs for each completion; 0 if unknown
+ * @background_percent: with &load.background, the share of their CPUs that the loops
+ *	kept. @cpu_ns_per_event leaves that out.
  * @context_switches: on all CPUs, in the whole run
  */
 struct result {
@@ -37,6 +39,7 @@ struct result {
 	u64 warmup_ns;
 	double completed_per_s;
 	double cpu_ns_per_event;
+	double background_percent;
 	u64 context_switches;
 };
 

@@ -157,21 +157,6 @@ void put_histograms(json_object *to, const struct halfsync_histogram *spans)
 	}
 }
 
-void put_config(json_object *to, const struct load *load)
-{
-	json_object *config = put_object(to, "config"), *cpus;
-
-	put_string(config, "source", source_names[load->source]);
-	put_u64(config, "threads", load->threads);
-	put_u64(config, "batch", load->batch);
-	put_bool(config, "retry", load->retry);
-	put_fields(config, &load->config, config_fields);
-	cpus = put_array(config, "worker_cpus");
-	for (unsigned int cpu = 0; cpu < HALFSYNC_MAX_CPUS; cpu++)
-		if (load->cpus[cpu / 64] >> cpu % 64 & 1)
-			put_u64(cpus, NULL, cpu);
-}
-
 static void put_verdict(json_object *to, const struct result *result)
 {
 	const struct verdict *verdict = &result->verdict;
@@ -210,6 +195,8 @@ void put_result(json_object *to, const struct result *result, const struct list 
 	put_u64(to, "excluded_ns", result->warmup_ns);
 	put_real(to, "completed_per_s", result->completed_per_s);
 	put_real(to, "cpu_ns_per_event", result->cpu_ns_per_event ?: NAN);
+	if (result->load.background)
+		put_real(to, "background_percent", result->background_percent);
 	put_u64(to, "context_switches", result->context_switches);
 	put_u64(to, "retries", result->retries);
 	put_u64(to, "timed_one_in", result_time_every(result));

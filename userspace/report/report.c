@@ -24,30 +24,6 @@ void report_pipeline(FILE *to, const struct halfsync_config *c)
 	fputc('\n', to);
 }
 
-void report_traffic(const struct load *load)
-{
-	const struct halfsync_config *c = &load->config;
-
-	printf("%s source", source_names[load->source]);
-	if (load->threads)
-		printf(", %llu thread%s", load->threads, plural(load->threads));
-	if (c->rate || !load->threads)
-		printf(", %s/s %s", show_exact(UNIT_RATE, c->rate).s, arrival_names[c->arrival]);
-	else
-		printf(", flat out");
-	if (c->payload)
-		printf(", %llu bytes", c->payload);
-	if (c->keys)
-		printf(", %llu key%s", c->keys, plural(c->keys));
-	if (c->work_ns)
-		printf(", work %s", show_exact(UNIT_TIME, c->work_ns).s);
-	if (c->sleep_ns)
-		printf(", sleep %s", show_exact(UNIT_TIME, c->sleep_ns).s);
-	if (c->sleep_ns && given_or(c->sleep_every, 1) > 1)
-		printf(" one time in %llu", c->sleep_every);
-	putchar('\n');
-}
-
 static void report_stages(const struct halfsync_stats *stats)
 {
 	const struct abi_field *field;
@@ -207,6 +183,9 @@ void report_result(const struct result *result, const struct list *percentiles)
 	else if (!result->stats.busy_ns)
 		printf(", CPU cost unknown");
 	printf(", %llu context switches\n", result->context_switches);
+	if (result->load.background)
+		printf("background: a nice-0 loop kept %.1f%% of each shard's CPU\n",
+		       result->background_percent);
 	if (result->warmup_ns)
 		printf("warm-up: the first %s is only in the counts\n",
 		       show_time(result->warmup_ns).s);

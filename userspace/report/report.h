@@ -4,11 +4,11 @@
 #define REPORT_H
 
 #include "load/run.h"
+#include "traffic.h"
 
 const char *record_status(const struct halfsync_record *record);
 
 void report_pipeline(FILE *to, const struct halfsync_config *config);
-void report_traffic(const struct load *load);
 void report_counters(const struct halfsync_stats *stats);
 void report_latency(const struct halfsync_histogram *spans, const struct list *percentiles);
 void report_histogram(const struct halfsync_histogram *spans, u64 limit_ns);

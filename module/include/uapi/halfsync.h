@@ -21,6 +21,9 @@
 #define HALFSYNC_MAX_CHILDREN	64
 #define HALFSYNC_MAX_CPUS	1024
 #define HALFSYNC_MAX_PIPELINES	256
+#define HALFSYNC_MAX_SHARES	8
+#define HALFSYNC_MAX_WINDOW	4096
+#define HALFSYNC_MAX_REPLAY	10000000
 #define HALFSYNC_NAME_SIZE	16
 
 /**
@@ -71,10 +74,20 @@ enum halfsync_mechanism {
 	HALFSYNC_MECHANISMS
 };
 
+/**
+ * enum halfsync_arrival - when generated events are due
+ * @HALFSYNC_PERIODIC: evenly spaced
+ * @HALFSYNC_BURST: in evenly spaced bursts
+ * @HALFSYNC_POISSON: singly or in bursts, at random times
+ * @HALFSYNC_CLOSED: each event that ends brings the next; see &struct halfsync_load
+ * @HALFSYNC_REPLAY: at the times that &struct halfsync_load lists
+ */
 enum halfsync_arrival {
 	HALFSYNC_PERIODIC,
 	HALFSYNC_BURST,
 	HALFSYNC_POISSON,
+	HALFSYNC_CLOSED,
+	HALFSYNC_REPLAY,
 };
 
 /**
@@ -115,10 +128,10 @@ enum halfsync_child_mode {
  * @work_stage: the one stage, from 1, that works and sleeps; 0 is all
  * @children: jobs that each event spawns
  * @child_mode: &enum halfsync_child_mode
- * @rate: generated events per second, over all shards
+ * @rate: generated events per second, over all shards; 0 turns the generator off
  * @arrival: &enum halfsync_arrival
  * @burst: events per burst
- * @seed: seed of Poisson arrivals
+ * @seed: seed of all that is random
  * @count: stop generating after this many events
  * @duration_ns: stop generating after this long
  * @payload: bytes in a generated event; byte i is the low byte of seq + i
@@ -175,10 +188,98 @@ struct halfsync_config {
 	__aligned_u64 ring_entries;
 };
 
+/* The time is the mean of an exponential distribution. */
+#define HALFSYNC_EXPONENTIAL	(1 << 0)
+
+/**
+ * struct halfsync_share - events that take another time than the usual one
+ * @ns: their time
+ * @ppm: how many in a million they are
+ * @flags: %HALFSYNC_EXPONENTIAL
+ */
+struct halfsync_share {
+	__aligned_u64 ns;
+	__u32 ppm;
+	__u32 flags;
+};
+
+/**
+ * struct halfsync_mix - how the handler's work, or its sleep, varies
+ * @flags: %HALFSYNC_EXPONENTIAL, for the usual time, which is work_ns or sleep_ns
+ * @count: shares in use
+ * @shares: the exceptions, a million ppm at most together; zero from @count on
+ */
+struct halfsync_mix {
+	__u32 flags;
+	__u32 count;
+	struct halfsync_share shares[HALFSYNC_MAX_SHARES];
+};
+
+/**
+ * struct halfsync_replay_event - an event to replay
+ * @time_ns: when it is due, from the start
+ * @work_ns: with %HALFSYNC_LOAD_REPLAY_WORK
+ * @sleep_ns: with %HALFSYNC_LOAD_REPLAY_SLEEP
+ * @key: with %HALFSYNC_LOAD_REPLAY_KEYS; below keys, and key % shards is @shard
+ * @shard: below shards, and below keys if there are any
+ */
+struct halfsync_replay_event {
+	__aligned_u64 time_ns;
+	__u32 work_ns;
+	__u32 sleep_ns;
+	__u32 key;
+	__u32 shard;
+};
+
+/* These fields of the replayed events take the place of the settings. */
+#define HALFSYNC_LOAD_REPLAY_WORK	(1 << 0)
+#define HALFSYNC_LOAD_REPLAY_SLEEP	(1 << 1)
+#define HALFSYNC_LOAD_REPLAY_KEYS	(1 << 2)
+/* The payload of every written event follows a &struct halfsync_stamp. */
+#define HALFSYNC_LOAD_STAMPED		(1 << 3)
+
+/**
+ * struct halfsync_load - more about a load than &struct halfsync_config says
+ * @work: how work_ns varies
+ * @sleep: how sleep_ns varies
+ * @window: with %HALFSYNC_CLOSED, requests in flight over all shards
+ * @response_ns: with %HALFSYNC_CLOSED, from an event's end to its request's next
+ * @replay: with %HALFSYNC_REPLAY, address of an array of
+ *	&struct halfsync_replay_event, sorted by shard and then by time
+ * @replay_count: its length
+ * @flags: HALFSYNC_LOAD_*
+ * @reserved: zero
+ *
+ * All zero says nothing more.
+ */
+struct halfsync_load {
+	struct halfsync_mix work;
+	struct halfsync_mix sleep;
+	__aligned_u64 window;
+	__aligned_u64 response_ns;
+	__aligned_u64 replay;
+	__u32 replay_count;
+	__u32 flags;
+	__u32 reserved[52];
+};
+
+/**
+ * struct halfsync_stamp - which of the load's events a writer is offering
+ * @due_ns: when it was due. Zero, or a time still to come, means now.
+ * @id: n * %HALFSYNC_MAX_SHARDS + shard gives it the work and the sleep of the
+ *	generator's nth event, from 0, on that shard
+ */
+struct halfsync_stamp {
+	__aligned_u64 due_ns;
+	__aligned_u64 id;
+};
+
 /* Keep a record of every accepted event until it is read. */
 #define HALFSYNC_CREATE_RECORDS	(1 << 0)
 /* Also offer the submission and completion rings to mmap(). */
 #define HALFSYNC_CREATE_RINGS	(1 << 1)
+/* Let a shard that cannot keep up use idle CPUs among those allowed. */
+#define HALFSYNC_CREATE_SPREAD	(1 << 2)
 
 /**
  * struct halfsync_create - request for a private pipeline
@@ -186,13 +287,15 @@ struct halfsync_config {
  * @cpus: bitmap of CPUs that the shards' workers take in turn, or all zero
  * @flags: HALFSYNC_CREATE_*
  * @reserved: zero
+ * @load: address of a &struct halfsync_load, or zero
  * @error: on failure, the reason in words
  */
 struct halfsync_create {
 	struct halfsync_config config;
 	__aligned_u64 cpus[HALFSYNC_MAX_CPUS / 64];
 	__u32 flags;
-	__u32 reserved[31];
+	__u32 reserved[29];
+	__aligned_u64 load;
 	char error[160];
 };
 
@@ -249,7 +352,7 @@ struct halfsync_submit {
  * @seq: its number within the shard; a gap is an event that was not accepted
  * @key: as submitted
  * @tag: as submitted
- * @due_ns: when it was written, or due from the generator
+ * @due_ns: when it was due from the generator or by its stamp, or else written
  * @irq_ns: when the top half took it
  * @start_ns: when its handler began
  * @done_ns: when it ended
