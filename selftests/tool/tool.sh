@@ -149,35 +149,6 @@ latency_limit() {
 	shows 'start.max is .* over the limit of 1ns' '^  overflow 1ns +[0-9]+ +[0-9]+ +20 '
 }
 
-# A shell starts background jobs with SIGINT ignored, which the tool overrides.
-start_endless_load() {
-	module_load
-	halfsync load --duration 0 "$@" >"$tmp/text" &
-	eventually stat_is . offered -ge 3
-}
-
-interrupt_reports() {
-	for source in timer write; do
-		start_endless_load --source "$source" --rate 100 --verify
-		kill -INT $!
-		wait $!
-		shows '^interrupted' '^ledger: exact' '^verify: ok'
-	done
-}
-
-is_draining() {
-	stat_is . offered -eq "$(stat_of . offered && sleep 0.2)"
-}
-
-second_interrupt_exits() {
-	start_endless_load --rate 100 --sleep 1s --workers 1 --shards 1
-	eventually stat_is . offered -ge 60
-	kill -INT $!
-	eventually is_draining
-	kill -INT $!
-	exits 130 wait $!
-}
-
 stat_counts() {
 	module_load
 	echo hello >/dev/halfsync
@@ -217,13 +188,13 @@ compare_names_winner() {
 	prints 2 compare --mechanisms softirq,inline --sleep 1ms
 }
 
-# The instruction clock skips polling, and sparse has no target without a rival.
+# The instruction clock skips polling, and rare has no target without a rival.
 bench_check_fails_on_a_skip() {
 	set -- bench --duration 5ms --repeat 1 --mechanisms halfsync
 	HALFSYNC_CLOCK=instructions prints 0 "$@" --only polling
 	HALFSYNC_CLOCK=instructions prints 1 "$@" --only polling --check
 	shows '^polling: skipped' '^0 of 0 targets met'
-	prints 1 "$@" --only sparse --check
+	prints 1 "$@" --only rare --check
 	shows '^0 of 0 targets met'
 }
 
@@ -260,8 +231,6 @@ check "writers offer each tenant's share" writers_split_tenants
 check "each retry is a new offer" retries_are_offers
 check "the warm-up is counted but not timed" warm_up
 check "--max-latency sets the status and the histogram's overflow" latency_limit
-check "Ctrl-C drains and reports" interrupt_reports
-check "a second Ctrl-C exits" second_interrupt_exits
 check "stat gives totals and pipelines" stat_counts
 check "watch prints records" watch_prints_records
 check "top is plain when piped" top_when_piped

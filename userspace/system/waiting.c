@@ -7,6 +7,8 @@
 
 #include "waiting.h"
 
+#define ECHO_NS	ABI_SECOND
+
 struct latch interrupted, attention;
 
 pthread_t spawn(void *(*run)(void *), void *argument)
@@ -59,11 +61,21 @@ bool latch_wait(struct latch *latch, u64 deadline_ns)
 	return true;
 }
 
-static void on_interrupt(int number)
+/*
+ * One request to stop can arrive several times: timeout(1) signals the process and then
+ * its group, and sudo(8) passes on what the terminal has sent already. A signal is a
+ * second request if it comes much later, or if the terminal itself has sent two.
+ */
+static void on_interrupt(int number, siginfo_t *info, void *context)
 {
+	static unsigned int key_presses;
+	static u64 first_ns;
 	int saved = errno;
 
-	if (latch_is_open(&interrupted)) {
+	(void)context;
+	key_presses += number == SIGINT && info->si_code == SI_KERNEL;
+	first_ns = first_ns ?: now_ns();
+	if (key_presses > 1 || (number != SIGHUP && now_ns() - first_ns > ECHO_NS)) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}
@@ -74,8 +86,15 @@ static void on_interrupt(int number)
 
 void catch_interrupts(void)
 {
-	struct sigaction action = { .sa_handler = on_interrupt };
+	/* With SA_RESTART a late signal cannot fail the write() of the report. */
+	struct sigaction action = { .sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction hangup;
 
+	sigfillset(&action.sa_mask);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	/* Under nohup(1) the run is meant to outlive its terminal. */
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
 }

@@ -21,7 +21,10 @@ bool latch_is_open(const struct latch *latch);
 /* Returns true once the latch is open, or false at @deadline_ns. */
 bool latch_wait(struct latch *latch, u64 deadline_ns);
 
-/* The first SIGINT or SIGTERM sets @interrupted and opens @attention; the second kills. */
+/*
+ * SIGINT, SIGTERM and SIGHUP open @interrupted and @attention. A second Ctrl-C kills, and
+ * so does SIGINT or SIGTERM over a second after the first signal.
+ */
 extern struct latch interrupted, attention;
 void catch_interrupts(void);
 
