@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs one part's trials, and shows their table. */
+#include <math.h>
+
 #include "bench.h"
 #include "system/machine.h"
 
@@ -10,11 +12,23 @@ struct load bench_load(const struct bench *bench, const char *options, u64 ms)
 {
 	struct load load = load_from(options);
 
-	if (machine_clock() != CLOCK_INSTRUCTIONS)
+	if (ms && machine_clock() != CLOCK_INSTRUCTIONS)
 		ms = larger(ms, WALL_RUN_MS);
 	set_default(&load.config.shards, 1);
-	load_must_end(&load, bench->duration_ns ?: ms * ABI_MS);
+	set_default(&load.config.seed, bench->seed);
+	if (ms || bench->duration_ns)
+		load_must_end(&load, bench->duration_ns ?: ms * ABI_MS);
 	return load;
+}
+
+struct trial *bench_trials(const struct bench *bench, const struct load *load)
+{
+	struct trial *trials = trials_of_mechanisms(load, &bench->mechanisms);
+
+	for (int i = 0; i < MECHANISMS && !bench->mechanisms.count; i++)
+		if (i != OURS && !is_rival(i))
+			trials[i].name = NULL;
+	return trials;
 }
 
 void bench_run(struct bench *bench, struct trial *trials, unsigned int count)
@@ -22,28 +36,41 @@ void bench_run(struct bench *bench, struct trial *trials, unsigned int count)
 	bench->failed |= !trials_run(trials, count, bench->repeat, bench->part);
 	for (const struct trial *t = trials; t < trials + count; t++) {
 		/* Only the atomic mechanisms are expected to refuse a load. */
-		if (!t->refusal || !mechanism_may_sleep(given_or(t->load.config.mechanism, 0)))
+		if (!t->refusal || !mechanism_facts[given_or(t->load.config.mechanism, OURS)].may_sleep)
 			continue;
 		complain("%s: %s could not run: %s", bench->part, t->name, t->reason);
 		bench->failed = true;
 	}
 }
 
-static void put_table(struct bench *bench, const char *options, const struct trial *trials,
-		      unsigned int count, enum metric metric, const char *column,
-		      const double *values)
+json_object *bench_title(struct bench *bench, const char *options, u64 duration_ns,
+			 const char *judged_by)
 {
-	json_object *table = put_object(bench->tables, NULL), *rows;
+	json_object *table = bench->json ? put_object(bench->tables, NULL) : NULL;
+	char lead[32], text[300];
 
-	put_string(table, "name", bench->part);
-	put_string(table, "options", options);
-	put_u64(table, "duration_ns", trials->load.config.duration_ns);
-	put_string(table, "judged_by", metric_names[metric]);
-	rows = put_array(table, "rows");
+	if (table) {
+		put_string(table, "name", bench->part);
+		put_string(table, "options", options);
+		put_real(table, "duration_ns", duration_ns ? (double)duration_ns : NAN);
+		put_string(table, "judged_by", judged_by);
+		return table;
+	}
+	snprintf(lead, sizeof(lead), "%s: ", bench->part);
+	snprintf(text, sizeof(text), "%s%s%s, by %s", options, duration_ns ? " --duration " : "",
+		 duration_ns ? show_exact(UNIT_TIME, duration_ns).s : "", judged_by);
+	putchar('\n');
+	print_wrapped(lead, text);
+	return NULL;
+}
+
+static void put_rows(json_object *rows, const struct trial *trials, unsigned int count,
+		     const char *column, const double *values)
+{
 	for (unsigned int i = 0; i < count; i++) {
 		json_object *row = trials[i].name ? put_trial(rows, &trials[i]) : NULL;
 
-		if (column && trials[i].runs)
+		if (row && column && trials[i].runs)
 			put_real(row, column, values[i]);
 	}
 }
@@ -51,26 +78,21 @@ static void put_table(struct bench *bench, const char *options, const struct tri
 void bench_table(struct bench *bench, const char *options, const struct trial *trials,
 		 unsigned int count, enum metric metric, const char *column, const double *values)
 {
-	char lead[32], text[200];
+	json_object *table = bench_title(bench, options, trials->load.config.duration_ns,
+					 metric_names[metric]);
 
-	bench->unjudged |= metric == METRIC_CPU && !trial_median(trials, metric);
-	if (bench->json) {
-		put_table(bench, options, trials, count, metric, column, values);
+	if (table) {
+		put_rows(put_array(table, "rows"), trials, count, column, values);
 		return;
 	}
-	snprintf(lead, sizeof(lead), "%s: ", bench->part);
-	snprintf(text, sizeof(text), "%s --duration %s, by %s", options,
-		 show_exact(UNIT_TIME, trials->load.config.duration_ns).s, metric_names[metric]);
-	putchar('\n');
-	print_wrapped(lead, text);
 	trial_print_heading();
 	printf(" %5s\n", column ?: "");
 	for (unsigned int i = 0; i < count; i++) {
-		if (!trials[i].runs)
+		if (!trials[i].name || !trials[i].runs)
 			continue;
 		trial_print(&trials[i], metric);
 		if (column)
-			printf(" %5.*f", values[i] < 99.99 ? 2 : 0, values[i]);
+			printf(" %5.*f", fabs(values[i]) < 9.99 ? 2 : fabs(values[i]) < 99.9, values[i]);
 		putchar('\n');
 	}
 	if (metric == METRIC_QUEUE_P50)

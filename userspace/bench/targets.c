@@ -5,23 +5,18 @@
 
 #include "bench.h"
 
-double worst_ratio(const double ratios[MECHANISMS], int except)
-{
-	double worst = NAN;
-
-	for (int i = 0; i < MECHANISMS; i++)
-		if (is_sleepable_stock(i) && i != except && ratios[i])
-			worst = fmin(worst, ratios[i]);
-	return worst;
-}
-
 void bench_target(struct bench *bench, const char *what, double value, enum bound bound,
 		  double goal, const char *unit)
 {
 	struct target *target = &bench->targets[bench->target_count];
 
-	if (isnan(value) || latch_is_open(&interrupted))
+	if (latch_is_open(&interrupted))
 		return;
+	if (isnan(value)) {
+		complain("%s: not judged, for lack of a figure: %s", bench->part, what);
+		bench->unjudged = true;
+		return;
+	}
 	assert(bench->target_count < MAX_TARGETS);
 	*target = (struct target){ bench->part, "", value, bound, goal, unit };
 	snprintf(target->what, sizeof(target->what), "%s", what);
@@ -49,7 +44,7 @@ static void print_target(const struct target *t)
 
 	snprintf(goal, sizeof(goal), "%s %g%s", t->bound == AT_LEAST ? ">=" : "<=", t->goal,
 		 t->unit);
-	printf("%-9s %-42s %7.2f%-2s %-9s %s\n", t->part, t->what, t->value, t->unit, goal,
+	printf("%-10s %-40s %8.2f%-3s %-9s %s\n", t->part, t->what, t->value, t->unit, goal,
 	       is_met(t) ? "met" : "MISSED");
 }
 

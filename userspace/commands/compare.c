@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.h"
-#include "compare/ranking.h"
+#include "compare/comparison.h"
 #include "load/quiet.h"
 #include "report/report.h"
 #include "system/machine.h"
@@ -11,6 +11,7 @@ struct settings {
 	struct list mechanisms;
 	u64 repeat;
 	u64 metric;
+	struct requirement requirement;
 	bool json;
 };
 
@@ -18,74 +19,106 @@ struct settings {
 static const char *const criteria[] = { "throughput", "cpu", "p50", "p99", NULL };
 
 static const struct option options[] = {
+	REQUIRE_OPTION(struct settings, "also try moderation, and name the best that meets this"),
 	MECHANISMS_OPTION(struct settings),
 	REPEAT_OPTION(struct settings, "runs of each mechanism, in turns (3, of 250ms each)"),
 	{ OPTION(struct settings, metric, "by", "WHAT",
-		 "what decides among those that keep up and do not stall (cpu)"), .words = criteria },
+		 "what decides among those that are good enough (cpu)"), .words = criteria },
 	JSON_OPTION(struct settings),
 	{ }
 };
 
-static void exit_if_all_refused(const struct trial *trials)
+/* How many arguments from @word on are an option that "load" does not have. */
+static int own_arguments(const char *word)
 {
-	const struct trial *first = NULL;
+	char *name = strndupa(word, strcspn(word, "="));
 
-	for (const struct trial *t = trials; t < trials + MECHANISMS; t++) {
-		if (t->name && !t->refusal)
-			return;
-		if (t->name && !first)
-			first = t;
-	}
-	exit_if_refused(first->refusal, first->reason);
+	for (const struct option *option = options; option->name; option++)
+		if (!strncmp(name, "--", 2) && is_word(name + 2, option->name) &&
+		    option->parse != option_requirement)
+			return option->value && !strchr(word, '=') ? 2 : 1;
+	return 0;
 }
 
-static void print_json(const struct load *load, const struct settings *settings,
-		       const struct trial *trials)
+/* What was typed, less our own options, and with @duration unless that is NULL. */
+static char **load_arguments(char **typed, char *duration)
+{
+	size_t count = 0;
+	char **kept;
+
+	while (typed[count])
+		count++;
+	kept = zalloc(count + 3, sizeof(*kept));
+	for (count = 0; *typed; typed += own_arguments(*typed) ?: 1)
+		if (!own_arguments(*typed))
+			kept[count++] = *typed;
+	if (duration) {
+		kept[count++] = "--duration";
+		kept[count] = duration;
+	}
+	return kept;
+}
+
+static void print_json(const struct load *load, const struct comparison *comparison)
 {
 	json_object *document = document_new();
 
 	put_config(document, load);
-	put_u64(document, "repeat", settings->repeat);
+	put_u64(document, "repeat", comparison->repeat);
 	put_bool(document, "interrupted", latch_is_open(&interrupted));
-	put_ranking(document, trials, settings->metric);
+	put_comparison(document, comparison);
 	document_print(document);
+}
+
+static void print_text(const struct load *load, const struct comparison *comparison)
+{
+	machine_print();
+	report_traffic(load);
+	printf("%s of %llu interleaved run%s%s\n\n", latch_is_open(&interrupted) ?
+	       "interrupted before the end" : "medians", comparison->repeat,
+	       plural(comparison->repeat),
+	       comparison->requirement.stated && comparison->repeat > 1 ?
+	       ", or as many as it took to miss" : "");
+	comparison_print(comparison);
 }
 
 static int compare_mechanisms(char **arguments)
 {
 	struct settings settings = { .repeat = 3, .metric = METRIC_CPU };
-	struct load load;
 	const struct option_group own = { "Comparing", options, &settings };
-	struct trial *trials;
+	struct comparison comparison;
+	struct text duration;
+	struct load load;
+	u64 typed_ns;
 	bool ok;
 
 	load_parse(&load, &compare_command, arguments, own);
 	if (given(load.config.mechanism))
 		usage_error("compare tries every mechanism: use --mechanisms A,B to choose some");
+	requirement_prepare(&settings.requirement, &load);
+	typed_ns = load.config.duration_ns;
 	load_must_end(&load, RUN_NS);
+	duration = show_exact(UNIT_TIME, load.config.duration_ns);
+	comparison = (struct comparison){
+		settings.mechanisms, settings.repeat, settings.metric, settings.requirement,
+		.arguments = load_arguments(arguments,
+					    load.config.duration_ns == typed_ns ? NULL : duration.s),
+	};
+	catch_interrupts();
 	wait_for_quiet();
-	trials = trials_of_mechanisms(&load, &settings.mechanisms);
-	ok = trials_run(trials, MECHANISMS, settings.repeat, "compare");
-	exit_if_all_refused(trials);
+	ok = comparison_run(&comparison, &load);
+	ok &= !settings.requirement.stated || comparison_has_winner(&comparison);
 
 	load_settle(&load);
-	if (settings.json) {
-		print_json(&load, &settings, trials);
-	} else {
-		machine_print();
-		report_traffic(&load);
-		printf("%s of %llu interleaved run%s\n\n", latch_is_open(&interrupted) ?
-		       "interrupted before the end" : "medians", settings.repeat,
-		       plural(settings.repeat));
-		ranking_print(trials, settings.metric);
-	}
-	free(trials);
+	(settings.json ? print_json : print_text)(&load, &comparison);
+	free(comparison.trials);
+	free(comparison.arguments);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command compare_command = {
 	.name = "compare",
 	.summary = "Run one load through every mechanism and name the best",
-	.example = "--rate 20k --sleep 1ms --sleep-every 50",
+	.example = "--rate 20k --sleep 1ms --sleep-every 50 --require start.p99=200us",
 	.run = compare_mechanisms,
 };

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 
 #include "commands.h"
-#include "compare/ranking.h"
+#include "compare/comparison.h"
 #include "device/advice.h"
 #include "report/report.h"
 #include "system/machine.h"
@@ -34,6 +34,8 @@ static struct result *measure(struct load load)
 {
 	struct result *result = run_load(&load);
 
+	if (result->interrupted)
+		report_result(result, NULL);
 	report_faults(result);
 	if (!result_ok(result) || result->interrupted)
 		exit(result_ok(result) ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -117,19 +119,18 @@ static void overload(void)
 
 static void mechanisms(void)
 {
-	struct trial *trials;
+	struct comparison comparison = { .repeat = 3, .metric = METRIC_CPU };
 	struct load load;
 
 	say("Linux has several ways to defer work. Here each gets the same events, and one in a hundred sleeps. Where one thread serves them all, p99 shows the events stuck behind the sleeper.");
 	load = announce("compare", "--rate 2k --sleep 20ms --sleep-every 100 --shards 1");
 	load.config.warmup_ns = 100 * ABI_MS;
 	load_must_end(&load, 300 * ABI_MS);
-	trials = trials_of_mechanisms(&load, &(struct list){ });
-	if (!trials_run(trials, MECHANISMS, 3, "demo"))
+	if (!comparison_run(&comparison, &load))
 		exit(EXIT_FAILURE);
-	putchar('\n');
-	ranking_print(trials, METRIC_CPU);
-	free(trials);
+	puts(latch_is_open(&interrupted) ? "\ninterrupted before the end" : "");
+	comparison_print(&comparison);
+	free(comparison.trials);
 }
 
 static void run_parents(struct load load)
@@ -201,6 +202,7 @@ static int run(char **arguments)
 	for (size_t i = 0; i < COUNT_OF(chapters); i++)
 		names[i] = chapters[i].name;
 	chosen = name ? &chapters[choose_word("chapter", name, names)] : NULL;
+	catch_interrupts();
 	ensure_module();
 	machine_print();
 	if (chosen) {

@@ -49,6 +49,8 @@ static void choose_values(struct sweep *sweep, const struct load *load)
 
 	if (depths && sweep->rates.count)
 		usage_error("give --rates or --depths, not both");
+	if (!depths && load->extra.window)
+		usage_error("a closed loop sets its own rate: sweep its --depths, or use compare");
 	sweep->over = depths ? "depth" : "rate";
 	sweep->values = depths ? &sweep->depths : &sweep->rates;
 	if (given(depths ? load->config.depth : load->config.rate))
@@ -250,6 +252,7 @@ static int run(char **arguments)
 	requirement_prepare(&sweep.requirement, &load);
 	if (sweep.requirement.stated && !sweep.depths.count)
 		set_default(&load.config.arrival, HALFSYNC_POISSON);
+	catch_interrupts();
 	ok = sweep.values->count ? run_points(&sweep, load) : search_points(&sweep, load);
 	knee = sweep.requirement.stated ? 0 :
 	       sweep.depths.count ? knee_of_depths(&sweep) : knee_of_rates(&sweep);

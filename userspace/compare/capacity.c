@@ -26,7 +26,7 @@
 #define BACKLOG		100
 #define STEP		1.25
 #define PRECISE		1.02
-#define ROUGH		1.2
+#define ROUGH		1.26
 
 const char *const outcome_names[] = { "loses", "falls-behind", "late", "passes" };
 
@@ -39,13 +39,22 @@ static bool needs_every_cpu(const struct result *result)
 	return !c->poll_ns && result->cpu_ns_per_event * kept * c->rate >= 1e9 * get_nprocs();
 }
 
+/* A replay is the whole of its load, and the events of a burst wait for each other anyway. */
+static bool backlog_grows(const struct result *result, u64 length_ns)
+{
+	const struct halfsync_config *c = &result->load.config;
+	u64 gap_ns = quotient(1e9 * (c->burst - 1), c->rate);
+
+	return !result->load.replay &&
+	       result_latency(result, HALFSYNC_SPAN_START, P50) > larger(length_ns / BACKLOG, gap_ns);
+}
+
 static enum outcome outcome_over(const struct requirement *requirement,
 				 const struct result *result, u64 length_ns)
 {
 	if (!loss_met(requirement, result))
 		return OUTCOME_LOSES;
-	if (needs_every_cpu(result) ||
-	    result_latency(result, HALFSYNC_SPAN_START, P50) > length_ns / BACKLOG)
+	if (needs_every_cpu(result) || backlog_grows(result, length_ns))
 		return OUTCOME_FALLS_BEHIND;
 	return requirement_met(requirement, result) ? OUTCOME_PASSES : OUTCOME_LATE;
 }
@@ -165,8 +174,8 @@ static u64 round_rate(double rate)
 
 static u64 saturating_rate(struct search *search)
 {
-	const struct halfsync_config *c = &search->load.config;
-	u64 rate = round_rate(fmax(1e9 / (c->work_ns + c->sleep_ns + 2 * MICROSECOND), 1));
+	u64 event_ns = load_mean_work_ns(&search->load) + load_mean_sleep_ns(&search->load);
+	u64 rate = round_rate(fmax(1e9 / (event_ns + 2 * MICROSECOND), 1));
 
 	for (; rate < MAX_RATE && may_go_on(search); rate = round_rate(2.0 * rate)) {
 		struct probe glance = glance_at(search, rate);
@@ -231,8 +240,10 @@ static void bisect(struct search *search)
 		u64 passing = search_capacity(search);
 		u64 rate = round_rate(fmin(sqrt((double)passing * failing), 2.0 * passing));
 
-		if (failing <= passing * (failing < search->rough_below ? ROUGH : PRECISE) ||
-		    rate <= passing || rate >= failing)
+		if (failing <= passing * PRECISE || rate <= passing || rate >= failing)
+			return;
+		search->rough = failing < search->rough_below && failing <= passing * ROUGH;
+		if (search->rough)
 			return;
 		if (try_rate(search, rate, false).outcome != OUTCOME_PASSES)
 			failing = rate;
@@ -248,8 +259,9 @@ static int compare_probes(const void *a, const void *b)
 void search_run(struct search *search)
 {
 	set_default(&search->load.config.arrival, HALFSYNC_POISSON);
-	set_default(&search->load.config.work_ns, 0);
-	set_default(&search->load.config.sleep_ns, 0);
+	if (search->load.replay && !given(search->load.config.duration_ns))
+		search->load.config.count = smaller(search->load.config.count,
+						    search->load.replay->count);
 	requirement_prepare(search->requirement, &search->load);
 	walk_down(search, saturating_rate(search));
 	if (search->best)

@@ -19,6 +19,7 @@ extern const char *const outcome_names[];
  * @requirement: what a rate must meet
  * @rough_below: a capacity under this need only be known to within a fifth
  * @best: the run at the capacity, or NULL if no rate passes
+ * @rough: the search made use of @rough_below
  * @refusal: as in &struct result, if no rate could run
  * @reason: likewise
  * @failed: some run was not result_ok()
@@ -31,6 +32,7 @@ struct search {
 	const struct requirement *requirement;
 	u64 rough_below;
 	const struct result *best;
+	bool rough;
 	int refusal;
 	char reason[160];
 	bool failed;

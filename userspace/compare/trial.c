@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "load/neighbour.h"
 #include "report/report.h"
 #include "trial.h"
 
 const char *const metric_names[] = {
 	"completed_per_s", "cpu_ns_per_event", "start_p50_ns", "start_p99_ns", "start_max_ns",
-	"queue_p50_ns", "lost", "wakeups", "neighbour_percent", NULL
+	"total_p50_ns", "total_p99_ns", "total_max_ns", "queue_p50_ns", "lost", "wakeups",
+	"background_percent", NULL
 };
 
 struct trial *trials_of_mechanisms(const struct load *load, const struct list *chosen)
 {
 	struct trial *trials = zalloc(MECHANISMS, sizeof(*trials));
 
-	for (unsigned int i = 0; i < MECHANISMS; i++) {
+	for (int i = 0; i < MECHANISMS; i++) {
 		trials[i].name = list_selects(chosen, i) ? mechanism_names[i] : NULL;
 		trials[i].load = *load;
 		trials[i].load.config.mechanism = i;
@@ -22,7 +22,24 @@ struct trial *trials_of_mechanisms(const struct load *load, const struct list *c
 	return trials;
 }
 
-static void record_run(struct trial *trial, const struct result *result, double neighbour)
+/* A hold delays the top half, so it is no part of the spans that begin after that. */
+static u64 slack_of(const struct requirement *requirement, const struct result *result)
+{
+	u64 slack_ns = NEVER;
+
+	for (unsigned int i = 0; i < requirement->count; i++) {
+		const struct goal *goal = &requirement->goals[i];
+		u64 handler_ns = result_latency(result, HALFSYNC_SPAN_SERVICE, goal->ppm);
+
+		if (goal->span == HALFSYNC_SPAN_TOTAL)
+			slack_ns = smaller(slack_ns, excess(goal->limit_ns, handler_ns));
+		else if (goal->span == HALFSYNC_SPAN_IRQ || goal->span == HALFSYNC_SPAN_START)
+			slack_ns = smaller(slack_ns, goal->limit_ns);
+	}
+	return slack_ns;
+}
+
+void trial_record(struct trial *trial, const struct result *result)
 {
 	const double figures[METRICS] = {
 		[METRIC_THROUGHPUT] = result->completed_per_s,
@@ -30,10 +47,13 @@ static void record_run(struct trial *trial, const struct result *result, double 
 		[METRIC_START_P50] = result_latency(result, HALFSYNC_SPAN_START, P50),
 		[METRIC_START_P99] = result_latency(result, HALFSYNC_SPAN_START, P99),
 		[METRIC_START_MAX] = result_latency(result, HALFSYNC_SPAN_START, P100),
+		[METRIC_TOTAL_P50] = result_latency(result, HALFSYNC_SPAN_TOTAL, P50),
+		[METRIC_TOTAL_P99] = result_latency(result, HALFSYNC_SPAN_TOTAL, P99),
+		[METRIC_TOTAL_MAX] = result_latency(result, HALFSYNC_SPAN_TOTAL, P100),
 		[METRIC_QUEUE_P50] = result_latency(result, HALFSYNC_SPAN_QUEUE, P50),
-		[METRIC_LOST] = counters_lost(&result->stats.counters),
+		[METRIC_LOST] = result_lost(result),
 		[METRIC_WAKEUPS] = result->stats.counters.wakeups,
-		[METRIC_NEIGHBOUR] = neighbour,
+		[METRIC_BACKGROUND] = result->background_percent,
 	};
 
 	for (int metric = 0; metric < METRICS; metric++)
@@ -41,32 +61,22 @@ static void record_run(struct trial *trial, const struct result *result, double 
 	trial->runs++;
 	trial->timed_one_in = result_time_every(result);
 	trial->failed |= !result_ok(result);
-	report_faults(result);
-}
-
-/* Every pipeline puts its first shard on the same CPU. */
-static unsigned int first_shard_cpu(void)
-{
-	struct halfsync_stats whole, shard = { };
-	int fd = device_open(O_WRONLY);
-
-	if (device_stats(fd, HALFSYNC_ID_DEFAULT, &whole))
-		device_shard(fd, &whole, 0, &shard);
-	close(fd);
-	return shard.cpu;
+	if (trial->requirement) {
+		trial->miss = first_miss(trial->requirement, result);
+		trial->slack_ns = slack_of(trial->requirement, result);
+	}
 }
 
 static void run_once(struct trial *trial)
 {
-	struct neighbour *loop = trial->with_neighbour ? neighbour_start(first_shard_cpu()) : NULL;
 	struct result *result = try_load(&trial->load);
-	u64 start_ns = result->stats.started_ns, end_ns = start_ns + result->load.config.duration_ns;
-	double share = loop ? neighbour_finish(loop, start_ns, end_ns) : 0;
 
 	trial->refusal = result->refusal;
 	memcpy(trial->reason, result->reason, sizeof(trial->reason));
-	if (!result->refusal && !result->interrupted)
-		record_run(trial, result, share);
+	if (!result->refusal && !result->interrupted) {
+		trial_record(trial, result);
+		report_faults(result);
+	}
 	free(result);
 }
 
@@ -76,7 +86,8 @@ bool trials_run(struct trial *trials, unsigned int count, unsigned int repeat, c
 
 	for (unsigned int round = 1; round <= repeat; round++) {
 		for (struct trial *trial = trials; trial < trials + count; trial++) {
-			if (!trial->name || trial->refusal || latch_is_open(&interrupted))
+			if (!trial->name || trial->refusal || *trial->miss.s || trial->runs >= round ||
+			    latch_is_open(&interrupted))
 				continue;
 			progress("%s: %s, round %u of %u", title, trial->name, round, repeat);
 			run_once(trial);
@@ -108,9 +119,14 @@ double trial_median(const struct trial *trial, enum metric metric)
 		ranked(trial, metric, trial->runs / 2)) / 2;
 }
 
+double trial_largest(const struct trial *trial, enum metric metric)
+{
+	return ranked(trial, metric, trial->runs - 1);
+}
+
 double trial_spread(const struct trial *trial, enum metric metric)
 {
-	return quotient(100 * (ranked(trial, metric, trial->runs - 1) - ranked(trial, metric, 0)),
+	return quotient(100 * (trial_largest(trial, metric) - ranked(trial, metric, 0)),
 			trial_median(trial, metric));
 }
 
@@ -130,16 +146,17 @@ void trial_print_heading(void)
 
 void trial_print(const struct trial *trial, enum metric metric)
 {
-	enum metric p50 = metric == METRIC_QUEUE_P50 ? metric : METRIC_START_P50;
+	bool total = metric >= METRIC_TOTAL_P50 && metric <= METRIC_TOTAL_MAX;
+	enum metric p50 = total ? METRIC_TOTAL_P50 : METRIC_START_P50;
 	char spread[16] = "-";
 
 	if (trial->runs > 1)
 		snprintf(spread, sizeof(spread), "%.0f%%", trial_spread(trial, metric));
 	printf(ROW, trial->name, show_count(trial_median(trial, METRIC_THROUGHPUT)).s,
 	       show_known_time(trial_median(trial, METRIC_CPU)).s,
-	       show_known_time(trial_median(trial, p50)).s,
-	       show_known_time(trial_median(trial, METRIC_START_P99)).s,
-	       show_known_time(trial_median(trial, METRIC_START_MAX)).s,
+	       show_known_time(trial_median(trial, metric == METRIC_QUEUE_P50 ? metric : p50)).s,
+	       show_known_time(trial_median(trial, p50 + 1)).s,
+	       show_known_time(trial_median(trial, p50 + 2)).s,
 	       show_count(round(trial_median(trial, METRIC_LOST))).s,
 	       show_count(round(trial_median(trial, METRIC_WAKEUPS))).s, spread);
 }
@@ -166,11 +183,17 @@ json_object *put_trial(json_object *array, const struct trial *trial)
 		return entry;
 	put_bool(entry, "ok", !trial->failed);
 	put_u64(entry, "timed_one_in", trial->timed_one_in);
+	if (given(trial->load.config.moderation_ns))
+		put_u64(entry, "moderation_ns", trial->load.config.moderation_ns);
+	if (trial->requirement)
+		put_bool(entry, "met", !*trial->miss.s);
+	if (*trial->miss.s)
+		put_string(entry, "missed", trial->miss.s);
 	spreads = put_object(entry, "spread_percent");
 	for (int metric = 0; metric < METRICS; metric++) {
 		double median = trial_median(trial, metric);
 
-		if (metric == METRIC_NEIGHBOUR && !trial->with_neighbour)
+		if (metric == METRIC_BACKGROUND && !trial->load.background)
 			continue;
 		put_real(entry, metric_names[metric], metric == METRIC_CPU && !median ? NAN : median);
 		put_real(spreads, metric_names[metric], trial_spread(trial, metric));

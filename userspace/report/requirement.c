@@ -99,10 +99,8 @@ void option_requirement(const struct option *option, const char *text, void *tar
 
 void requirement_prepare(const struct requirement *requirement, struct load *load)
 {
-	if (requirement->stated)
-		set_default(&load->config.time_every, 1);
 	for (unsigned int i = 0; i < requirement->count; i++)
-		if (requirement->goals[i].ppm == P100 && load->config.time_every > 1)
+		if (requirement->goals[i].ppm == P100 && given_or(load->config.time_every, 1) > 1)
 			usage_error("a limit on the worst latency must time every event: drop --time-every");
 }
 

@@ -40,7 +40,7 @@ void option_requirement(const struct option *option, const char *text, void *tar
 
 /* Of two limits on one figure, the tighter is kept. */
 void requirement_add(struct requirement *requirement, struct goal goal);
-/* Has @load time every event, unless it was told to sample and the goals allow that. */
+/* Exits if @load samples its latencies, and a goal needs them all. */
 void requirement_prepare(const struct requirement *requirement, struct load *load);
 
 /* As --require takes them: "start.p99", and "p99=50us,loss=0.1%". */
