@@ -220,15 +220,30 @@ ABI_TABLE struct abi_quantile abi_quantiles[] = {
 };
 
 /*
- * Little's law, for one shard: the time between completions under full load.
- * Sleeps overlap across workers, but the work and the hand-off share one CPU.
+ * What deferring costs, rounded up from runs on the instruction clock. Every event
+ * pays for the hand-off. Only one that finds no worker running pays for the interrupt
+ * and the wake-up, and only one that sleeps for its timer and two more switches.
  */
-static inline __u64 abi_service_interval_ns(__u64 work_ns, __u64 sleep_ns, __u64 workers)
+#define ABI_HANDOFF_NS	600
+#define ABI_WAKE_NS	8000
+#define ABI_SLEEP_NS	10000
+
+/*
+ * Little's law, for one shard: the time between completions under full load.
+ * Sleeps overlap across workers, but all of an event's @cpu_ns is on one CPU.
+ */
+static inline __u64 abi_interval_ns(__u64 cpu_ns, __u64 sleep_ns, __u64 workers)
 {
-	__u64 cpu_ns = work_ns + (sleep_ns ? 10000 : 1000);
 	__u64 worker_ns = (cpu_ns + sleep_ns) / workers;
 
 	return worker_ns > cpu_ns ? worker_ns : cpu_ns;
+}
+
+/* The same from a handler's times. If any event sleeps, it takes every one to. */
+static inline __u64 abi_service_interval_ns(__u64 work_ns, __u64 sleep_ns, __u64 workers)
+{
+	return abi_interval_ns(work_ns + ABI_HANDOFF_NS + (sleep_ns ? ABI_SLEEP_NS : 0), sleep_ns,
+			       workers);
 }
 
 /*

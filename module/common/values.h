@@ -17,10 +17,6 @@
 
 #define BLANKS	" \t\r\n"
 
-/* Every setting is a u64, and config_fields lists them in order. */
-#define CONFIG_FIELD(name) \
-	(&config_fields[__builtin_offsetof(struct halfsync_config, name) / sizeof(__u64)])
-
 enum unit {
 	UNIT_COUNT,
 	UNIT_RATE,	/* per second */

@@ -14,6 +14,9 @@ static struct halfsync_create default_request;
 /* Which settings a parameter gave. The others take their defaults. */
 static u64 given;
 
+/* Every setting is a u64, and config_fields lists them in order. */
+#define FIELD(name)	(&config_fields[offsetof(struct halfsync_config, name) / sizeof(u64)])
+
 struct parameter {
 	const struct abi_field *field;
 	enum unit unit;
@@ -89,8 +92,8 @@ static int set_workers(const char *text, const struct kernel_param *kp)
 
 	if (!min)
 		return -ENOMEM;
-	err = store(min, kp, CONFIG_FIELD(min_workers)) ?:
-	      store(max ?: min, kp, CONFIG_FIELD(max_workers));
+	err = store(min, kp, FIELD(min_workers)) ?:
+	      store(max ?: min, kp, FIELD(max_workers));
 	kfree(min);
 	return err;
 }
@@ -115,7 +118,7 @@ static const struct kernel_param_ops workers_ops = { .set = set_workers, .get = 
 
 #define PARAMETER(name, ops, setting, unit, help)				\
 	static struct parameter parameter_##name = {			\
-		CONFIG_FIELD(setting), UNIT_##unit				\
+		FIELD(setting), UNIT_##unit					\
 	};									\
 	module_param_cb(name, &(ops), &parameter_##name, 0444);			\
 	MODULE_PARM_DESC(name, help)

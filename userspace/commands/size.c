@@ -1,136 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "commands.h"
-#include "report/document.h"
+#include "report/judgement.h"
 #include "report/report.h"
+#include "size/plan.h"
 #include "system/machine.h"
 
-/* Waiting grows without bound as a pool nears full use, so leave some slack. */
-#define UTILISATION	0.8
+/* At a lower rate than this, a run of one second might have no events at all. */
+#define FEWEST_BURSTS	10
 
+/**
+ * struct settings - what size was asked
+ * @load: with what size assumes, but without the plan
+ * @requirement: for the run that confirms the plan
+ * @service_ns: work and sleep together; 0 until it is known
+ * @budget_ns: 0 if there is none
+ * @measure: run the plan
+ * @json: print JSON
+ * @options: for "halfsync load", to describe @load
+ */
 struct settings {
 	struct load load;
+	struct requirement requirement;
 	u64 service_ns;
 	u64 budget_ns;
 	bool measure;
 	bool json;
+	char *options;
 };
 
-/* @workers and @depth are per shard. */
-struct plan {
-	u64 shards;
-	u64 workers;
-	u64 depth;
-	u64 interval_ns;
-	double utilisation;
-	char obstacle[200];
+/* The options that describe the load. The first few have other defaults here than in "load". */
+#define OWN_LOAD_OPTIONS	2
+
+static const char *const load_options[] = {
+	"rate", "arrival", "burst", "window", "response", "replay", "irq", "seed", "work", "sleep",
+	"sleep-every", "count", "duration", "background", NULL
 };
 
 #define SETTING(field, ...)	OPTION(struct settings, load.config.field, __VA_ARGS__)
 
 static const struct option options[] = {
-	{ SETTING(rate, "rate", "R", "events per second (required)"), .unit = UNIT_RATE, .min = 1 },
+	{ SETTING(rate, "rate", "R", "events per second"), .unit = UNIT_RATE, .min = 1 },
+	{ SETTING(arrival, "arrival", "A", "their spacing (poisson)") },
 	{ OPTION(struct settings, service_ns, "service", "T",
-		 "time that one event keeps a worker (required)"),
+		 "time that one event keeps a worker: its --work, and sleep for the rest"),
 	  .unit = UNIT_TIME, .min = 1, .max = ABI_SECOND },
 	{ OPTION(struct settings, budget_ns, "budget", "T",
-		 "longest that an event may wait for a worker (required)"),
+		 "longest that an event may wait for a worker"),
 	  .unit = UNIT_TIME, .min = 1, .max = 3600 * ABI_SECOND },
-	{ SETTING(work_ns, "work", "T", "the part of --service that is CPU time, not sleep (0)"),
-	  .unit = UNIT_TIME },
+	REQUIRE_OPTION(struct settings, "what the advice must meet"),
 	{ SETTING(shards, "shards", "N", "CPUs to spread over (the fewest of this machine's)") },
 	{ OPTION(struct settings, measure, "measure", NULL, "confirm the advice by running it") },
-	{ SETTING(duration_ns, "duration", "T", "length of that run (1s)"), .unit = UNIT_TIME },
-	{ SETTING(arrival, "arrival", "A", "spacing of its events") },
 	JSON_OPTION(struct settings),
 	{ }
 };
 
-static struct plan plan_with(const struct settings *s, u64 shards, u64 workers)
+/* Adds @word to the printed command, in quotes if a shell would make anything else of it. */
+static void add_word(struct settings *s, const char *word)
 {
-	const struct halfsync_config *c = &s->load.config;
-	u64 interval_ns = abi_service_interval_ns(c->work_ns, c->sleep_ns, workers);
+	static const char plain[] = DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz%+,-./:=@_";
+	bool quoted = word[strspn(word, plain)];
+	size_t used = strlen(s->options);
+	char *at;
 
-	return (struct plan){
-		.shards = shards,
-		.workers = workers,
-		.depth = smaller(abi_depth_for_budget(s->budget_ns, interval_ns, 1),
-				 HALFSYNC_MAX_DEPTH),
-		.interval_ns = interval_ns,
-		.utilisation = (double)c->rate * interval_ns / 1e9 / shards,
-	};
+	s->options = resize(s->options, used + 4 * strlen(word) + sizeof(" ''"), 1);
+	at = stpcpy(s->options + used, quoted ? " '" : " ");
+	for (; *word; word++)
+		at = *word == '\'' ? stpcpy(at, "'\\''") : mempcpy(at, word, 1);
+	stpcpy(at, quoted ? "'" : "");
 }
 
-/* The fewest workers that leave slack or, failing that, that do as well as any number. */
-static struct plan plan_shards(const struct settings *s, u64 shards)
+static void add_option(struct settings *s, const char *name, const char *value)
 {
-	u64 best_ns = plan_with(s, shards, HALFSYNC_MAX_WORKERS).interval_ns;
-	struct plan plan = plan_with(s, shards, 1);
-
-	while ((plan.utilisation > UTILISATION || !plan.depth) && plan.interval_ns > best_ns)
-		plan = plan_with(s, shards, plan.workers + 1);
-	return plan;
+	add_word(s, name);
+	add_word(s, value);
 }
 
-static struct plan make_plan(const struct settings *s)
+/* Passes on the options of the load as they were typed. No value starts with two dashes. */
+static void add_typed_options(struct settings *s, char **arguments)
 {
-	u64 chosen = s->load.config.shards;
-	struct plan plan = plan_shards(s, given_or(chosen, 1));
+	bool wanted = false;
 
-	while (!given(chosen) && plan.utilisation > UTILISATION && plan.shards < machine_cpus())
-		plan = plan_shards(s, plan.shards + 1);
-	if (plan.utilisation >= 1)
-		snprintf(plan.obstacle, sizeof(plan.obstacle),
-			 "%llu shard%s can complete %s/s at most, limited by %s. This rate needs --shards %.0f, each on a CPU of its own.",
-			 plan.shards, plural(plan.shards),
-			 show_count(1e9 * plan.shards / plan.interval_ns).s,
-			 plan.workers == HALFSYNC_MAX_WORKERS ? "256 workers each" : "CPU time",
-			 ceil(plan.utilisation * plan.shards / UTILISATION));
-	else if (!plan.depth)
-		snprintf(plan.obstacle, sizeof(plan.obstacle),
-			 "a worker comes free only every %s, so even a depth of 1 can overrun a budget of %s.",
-			 show_time(plan.interval_ns).s, show_time(s->budget_ns).s);
-	return plan;
+	s->options = zalloc(1, 1);
+	for (; *arguments; arguments++) {
+		if (starts_with(*arguments, "--"))
+			wanted = word_index(strndupa(*arguments + 2, strcspn(*arguments + 2, "=")),
+					    load_options) >= 0;
+		if (wanted)
+			add_word(s, *arguments);
+	}
 }
 
-static double busy_workers(const struct settings *s)
+static void settle_service(struct settings *s)
 {
-	return (double)s->load.config.rate * s->service_ns / 1e9;
+	struct load *load = &s->load;
+	u64 work_ns = load_mean_work_ns(load);
+
+	if (!s->service_ns) {
+		if (!load->replay && !work_ns && !load_sleeps(load))
+			usage_error("size needs --service, or --work and --sleep");
+		s->service_ns = work_ns + load_mean_sleep_ns(load);
+		return;
+	}
+	if (load_sleeps(load) || given(load->config.sleep_every) ||
+	    load->extra.flags & HALFSYNC_LOAD_REPLAY_SLEEP)
+		usage_error("--service less --work is the sleep, so give --service or the sleep, not both");
+	if (work_ns > s->service_ns)
+		usage_error("--work is a part of --service, so it cannot be longer");
+	load->config.sleep_ns = s->service_ns - work_ns;
+	if (load->config.sleep_ns)
+		add_option(s, "--sleep", show_exact(UNIT_TIME, load->config.sleep_ns).s);
 }
 
-static void print_plan(const struct settings *s, const struct plan *plan)
+static void settle_arrivals(struct settings *s)
 {
-	printf("Little's law: %s/s x %s keeps %.4g workers busy.\n",
-	       show_exact(UNIT_RATE, s->load.config.rate).s, show_exact(UNIT_TIME, s->service_ns).s,
-	       busy_workers(s));
+	struct halfsync_config *c = &s->load.config;
+	struct load settled;
+
+	if (!given(c->rate) && !s->load.replay && !s->load.extra.window)
+		usage_error("size needs --rate");
+	if (!given(c->arrival)) {
+		c->arrival = HALFSYNC_POISSON;
+		add_option(s, "--arrival", arrival_names[c->arrival]);
+	}
+	settled = s->load;
+	load_settle(&settled);
+	if (c->arrival == HALFSYNC_POISSON && c->rate < FEWEST_BURSTS * settled.config.burst &&
+	    !given(c->count) && !given(c->duration_ns)) {
+		c->count = FEWEST_BURSTS * settled.config.burst;
+		add_option(s, "--count", show_exact(UNIT_COUNT, c->count).s);
+	}
+}
+
+/*
+ * A budget is planned for every event. A run is held to it at p99, because its
+ * worst event says more about the machine's other tasks than about the plan.
+ */
+static struct requirement settle_requirement(struct settings *s)
+{
+	struct requirement planned = s->requirement;
+
+	if (!s->budget_ns && !planned.stated)
+		usage_error("size needs --budget or --require");
+	if (s->budget_ns) {
+		requirement_add(&planned, (struct goal){ HALFSYNC_SPAN_START, P100, s->budget_ns });
+		requirement_add(&s->requirement, (struct goal){ HALFSYNC_SPAN_START, P99, s->budget_ns });
+	}
+	return planned;
+}
+
+static void add_plan_options(struct settings *s, const struct plan *plan)
+{
+	add_option(s, "--shards", show_exact(UNIT_COUNT, plan->shards).s);
+	add_option(s, "--workers", show_exact(UNIT_COUNT, plan->workers).s);
+	add_option(s, "--depth", show_exact(UNIT_COUNT, plan->depth).s);
+	add_option(s, "--require", requirement_text(&s->requirement).s);
+}
+
+static double busy_workers(const struct settings *s, const struct plan *plan)
+{
+	return (double)plan->rate * s->service_ns / 1e9;
+}
+
+static void print_plan(const struct settings *s, const struct requirement *planned,
+		       const struct plan *plan)
+{
+	printf("Little's law: %s/s x %s keeps %.4g workers busy. Arrivals: %s.\n",
+	       show_exact(UNIT_RATE, plan->rate).s, show_exact(UNIT_TIME, s->service_ns).s,
+	       busy_workers(s, plan), arrival_names[s->load.config.arrival]);
 	if (plan->obstacle[0]) {
 		print_wrapped("This load cannot be served: ", plan->obstacle);
 		return;
 	}
-	printf("\n  shards   %-6llu\n", plan->shards);
+	printf("\n  shards   %llu\n", plan->shards);
 	printf("  workers  %-6llu per shard, %.0f%% used, hand-off included\n", plan->workers,
 	       100 * plan->utilisation);
-	printf("  depth    %-6llu per shard: a full queue and device FIFO clear in %s\n",
-	       plan->depth, show_time(2.0 * plan->depth * plan->interval_ns).s);
-	if (plan->utilisation > UTILISATION)
+	printf("  depth    %-6llu per shard; in the forecast the longest queue is %llu\n",
+	       plan->depth, plan->backlog);
+	for (unsigned int i = 0; i < planned->count; i++)
+		printf("%sForecast %s: %s, for a limit of %s\n", i ? "" : "\n",
+		       goal_name(&planned->goals[i]).s, show_time(plan->figures[i]).s,
+		       show_exact(UNIT_TIME, planned->goals[i].limit_ns).s);
+	if (plan->utilisation > PLAN_UTILISATION && !s->load.extra.window)
 		puts("\nThat leaves little slack for bursts: consider more --shards.");
-	printf("\nhalfsync load --rate %s --shards %llu --workers %llu --depth %llu",
-	       show_exact(UNIT_RATE, s->load.config.rate).s, plan->shards, plan->workers,
-	       plan->depth);
-	if (s->load.config.sleep_ns)
-		printf(" --sleep %s", show_exact(UNIT_TIME, s->load.config.sleep_ns).s);
-	if (s->load.config.work_ns)
-		printf(" --work %s", show_exact(UNIT_TIME, s->load.config.work_ns).s);
-	putchar('\n');
+	printf("\nhalfsync load%s\n", s->options);
 }
 
-static void put_plan(json_object *to, const struct settings *s, const struct plan *plan)
+static void put_plan(json_object *to, const struct settings *s, const struct requirement *planned,
+		     const struct plan *plan)
 {
-	put_u64(to, "rate", s->load.config.rate);
+	json_object *forecast;
+
+	put_u64(to, "rate", plan->rate);
+	put_string(to, "arrival", arrival_names[s->load.config.arrival]);
 	put_u64(to, "service_ns", s->service_ns);
 	put_u64(to, "budget_ns", s->budget_ns);
-	put_real(to, "busy_workers", busy_workers(s));
+	put_real(to, "busy_workers", busy_workers(s, plan));
 	put_bool(to, "feasible", !plan->obstacle[0]);
 	if (plan->obstacle[0]) {
 		put_string(to, "reason", plan->obstacle);
@@ -140,34 +204,34 @@ static void put_plan(json_object *to, const struct settings *s, const struct pla
 	put_u64(to, "workers", plan->workers);
 	put_u64(to, "depth", plan->depth);
 	put_real(to, "utilisation", plan->utilisation);
+	put_string(to, "options", s->options + 1);
+	forecast = put_object(to, "forecast_ns");
+	for (unsigned int i = 0; i < planned->count; i++)
+		put_u64(forecast, goal_name(&planned->goals[i]).s, plan->figures[i]);
 }
 
 static bool measure(const struct settings *s, const struct plan *plan, json_object *document)
 {
-	struct load load = s->load;
+	struct load load = plan_apply(plan, &s->load);
 	struct result *result;
-	u64 lost, wait_ns;
 	bool confirmed;
 
-	load.config.shards = plan->shards;
-	load.config.min_workers = plan->workers;
-	load.config.max_workers = plan->workers;
-	load.config.depth = plan->depth;
+	requirement_prepare(&s->requirement, &load);
 	result = run_load(&load);
-	lost = counters_lost(&result->stats.counters);
-	wait_ns = result_latency(result, HALFSYNC_SPAN_START, P99);
-	confirmed = result_ok(result) && result->stats.counters.completed && !lost &&
-		    wait_ns <= s->budget_ns;
+	confirmed = result_ok(result) && requirement_met(&s->requirement, result);
 	if (document) {
 		put_bool(document, "confirmed", confirmed);
+		put_judgement(document, &s->requirement, result);
 		put_result(put_object(document, "measured"), result, NULL);
 	} else {
 		putchar('\n');
 		machine_print();
 		printf("%s: %s completed/s, %llu lost, p99 wait %s, median service %s\n",
 		       confirmed ? "confirmed" : "NOT confirmed",
-		       show_count(result->completed_per_s).s, lost, show_time(wait_ns).s,
+		       show_count(result->completed_per_s).s, result_lost(result),
+		       show_time(result_latency(result, HALFSYNC_SPAN_START, P99)).s,
 		       show_time(result_latency(result, HALFSYNC_SPAN_SERVICE, P50)).s);
+		report_judgement(&s->requirement, result);
 	}
 	report_faults(result);
 	free(result);
@@ -176,39 +240,38 @@ static bool measure(const struct settings *s, const struct plan *plan, json_obje
 
 static int run(char **arguments)
 {
-	struct settings s = { .load = load_defaults() };
-	const struct option_group groups[] = { { "Options", options, &s }, { } };
-	struct halfsync_config *c = &s.load.config;
+	struct settings s = { };
+	struct requirement planned;
 	json_object *document;
 	struct plan plan;
 	bool ok;
 
-	options_parse(&size_command, arguments, groups);
-	if (!given(c->rate) || !s.service_ns || !s.budget_ns)
-		usage_error("size needs %s", !given(c->rate) ? "--rate" :
-			    !s.service_ns ? "--service" : "--budget");
-	if (!s.measure && (given(c->duration_ns) || given(c->arrival)))
-		usage_error("--duration and --arrival need --measure");
-	set_default(&c->work_ns, 0);
-	if (c->work_ns > s.service_ns)
-		usage_error("--work is a part of --service, so it cannot be longer");
-	c->sleep_ns = s.service_ns - c->work_ns;
+	load_parse_only(&s.load, load_options + OWN_LOAD_OPTIONS, &size_command, arguments,
+			(struct option_group){ "Sizing", options, &s });
+	if (!s.measure && (given(s.load.config.duration_ns) || s.load.background))
+		usage_error("--duration and --background need --measure");
+	add_typed_options(&s, arguments);
+	settle_arrivals(&s);
+	settle_service(&s);
+	planned = settle_requirement(&s);
 
-	plan = make_plan(&s);
+	plan = plan_load(&s.load, &planned);
+	add_plan_options(&s, &plan);
 	document = s.json ? document_new() : NULL;
 	if (document)
-		put_plan(document, &s, &plan);
+		put_plan(document, &s, &planned, &plan);
 	else
-		print_plan(&s, &plan);
+		print_plan(&s, &planned, &plan);
 	ok = !plan.obstacle[0] && (!s.measure || measure(&s, &plan, document));
 	if (document)
 		document_print(document);
+	free(s.options);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command size_command = {
 	.name = "size",
-	.summary = "Work out workers and depth for a load, by Little's law",
+	.summary = "Work out the workers and depth that a load needs",
 	.example = "--rate 5k --service 2ms --budget 20ms --measure",
 	.run = run,
 };

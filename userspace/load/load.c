@@ -170,6 +170,30 @@ void load_parse(struct load *load, const struct command *command, char **argumen
 	load_imply_arrival(load);
 }
 
+static struct option option_named(const char *name)
+{
+	const struct option *const tables[] = { traffic_options, handler_options, measuring_options };
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		for (const struct option *option = tables[i]; option->name; option++)
+			if (!strcmp(option->name, name))
+				return *option;
+	abort();
+}
+
+void load_parse_only(struct load *load, const char *const *names, const struct command *command,
+		     char **arguments, struct option_group own)
+{
+	struct option chosen[LIST_MAX] = { };
+	const struct option_group groups[] = { own, { "Load", chosen, load }, { } };
+
+	for (size_t i = 0; names[i]; i++)
+		chosen[i] = option_named(names[i]);
+	*load = load_defaults();
+	options_parse(command, arguments, groups);
+	load_imply_arrival(load);
+}
+
 struct load load_from(const char *options)
 {
 	char *rest = strdupa(options), *words[LIST_MAX] = { };

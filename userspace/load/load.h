@@ -62,6 +62,9 @@ struct load load_defaults(void);
 /* Parses the options of a load, and the command's @own. */
 void load_parse(struct load *load, const struct command *command, char **arguments,
 		struct option_group own);
+/* The same, with only those options of a load that are in the null-terminated @names. */
+void load_parse_only(struct load *load, const char *const *names, const struct command *command,
+		     char **arguments, struct option_group own);
 /* The load that some options describe, such as "--rate 2k --sleep 1ms". */
 struct load load_from(const char *options);
 /* For one run of many: unless its length was chosen, it lasts @duration_ns after warm-up. */

@@ -4,7 +4,6 @@
 #include "cli/units.h"
 #include "input.h"
 
-#define HALFSYNC_MAX_REPLAY	10000000
 #define MAX_FILE_BYTES	(1UL << 30)
 #define CHUNK_BYTES	(1UL << 20)
 #define UTF8_MARK	"\xef\xbb\xbf"

@@ -10,7 +10,6 @@
 
 #define CELL_MAX	256
 #define AMBIGUOUS	"could have thousands or decimals. Leave out the separator, or add a fourth decimal"
-#define MOST(setting)	CONFIG_FIELD(setting)->max
 
 struct key {
 	u64 number;
@@ -155,8 +154,8 @@ static void add_event(struct table *table)
 			input_refuse(table->input, table->line, "the row ends before its %s",
 				     column_names[column]);
 	event.time_ns = read_time(table, COLUMN_TIME, NEVER);
-	event.work_ns = read_time(table, COLUMN_WORK, MOST(work_ns));
-	event.sleep_ns = read_time(table, COLUMN_SLEEP, MOST(sleep_ns));
+	event.work_ns = read_time(table, COLUMN_WORK, ABI_MAX_WORK_NS);
+	event.sleep_ns = read_time(table, COLUMN_SLEEP, ABI_MAX_SLEEP_NS);
 	if (header->field[COLUMN_KEY])
 		event.key = read_key(table);
 	input_add(table->input, event);
