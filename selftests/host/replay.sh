@@ -97,6 +97,7 @@ bad_tables() {
 		line.4:.time.'soon':.not.a.number time\r\n0\r\n\r\nsoon\r\n
 		line.4:.time.'x' time,note\n0,"a\nb"\nx,c\n
 		line.2:.time.'':.empty time,work\n,1us\n
+		line.2:.time.'.x1b.2J' time\n\033[2J\n
 		line.2:.*negative time\n-1\n
 		line.2:.*time.of.day time\n12:00:01\n
 		line.2:.*too.large time\n1800000000123\n

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -13,13 +15,26 @@
 const char *command_name;
 static bool progress_shown;
 
+void put_visibly(const char *text)
+{
+	for (; *text; text++) {
+		if (iscntrl((unsigned char)*text) && !strchr("\t\n", *text))
+			fprintf(stderr, "\\x%02x", *text);
+		else
+			fputc(*text, stderr);
+	}
+	fputc('\n', stderr);
+}
+
 static void vcomplain(const char *format, va_list arguments)
 {
+	char text[2 * PATH_MAX];
+
+	vsnprintf(text, sizeof(text), format, arguments);
 	progress_clear();
 	fflush(stdout);
 	fputs("halfsync: ", stderr);
-	vfprintf(stderr, format, arguments);
-	fputc('\n', stderr);
+	put_visibly(text);
 }
 
 void complain(const char *format, ...)

@@ -11,6 +11,8 @@
 /* The subcommand being run, for messages. */
 extern const char *command_name;
 
+/* Ends a line of standard error with @text, whose control characters cannot reach a terminal. */
+void put_visibly(const char *text);
 __printf(1, 2) void complain(const char *format, ...);
 __printf(1, 2) __noreturn void die(const char *format, ...);
 __printf(1, 2) __noreturn void usage_error(const char *format, ...);

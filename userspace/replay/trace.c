@@ -141,9 +141,12 @@ static void list_handlers(struct trace *trace)
 {
 	qsort(trace->handlers, trace->count, sizeof(*trace->handlers), busiest_first);
 	fprintf(stderr, "  %5s %9s  %s\n", "irq", "events", "name");
-	for (struct handler *h = trace->handlers; h < trace->handlers + trace->count; h++)
-		if (h->chosen || !trace->chosen)
-			fprintf(stderr, "  %5lu %9zu  %s\n", h->irq, h->entries, h->name);
+	for (struct handler *h = trace->handlers; h < trace->handlers + trace->count; h++) {
+		if (trace->chosen && !h->chosen)
+			continue;
+		fprintf(stderr, "  %5lu %9zu  ", h->irq, h->entries);
+		put_visibly(h->name);
+	}
 }
 
 void trace_read(struct input *input, const char *irq)
