@@ -3,7 +3,8 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
-KERNEL ?= 6.12
+M = $(CURDIR)
+kernel = $(if $(KERNEL),--kernel "$(KERNEL)")
 
 define help
 make            build halfsync.ko for the running kernel or KDIR=, and ./halfsync
@@ -27,7 +28,12 @@ There are no kernel headers in $(KDIR). Do one of these:
   make KDIR=DIR    to build for the kernel or headers in DIR
   make demo        to try the module in a guest, which needs no headers here
 endef
-export help no_headers
+
+define no_clang
+The kernel in $(KDIR) was built with clang, so the module must be too:
+  apt install clang lld llvm    (Fedora: dnf install clang lld llvm)
+endef
+export help no_headers no_clang
 
 root := $(DESTDIR)$(PREFIX)
 tool := $(root)/bin/halfsync
@@ -35,11 +41,18 @@ manual := $(root)/share/man/man1/halfsync.1
 completion := $(root)/share/bash-completion/completions/halfsync
 headers := $(root)/include/halfsync
 
+# A module needs the compiler that built its kernel, unless the caller has chosen one.
+kernel_has = $(shell grep -s '^CONFIG_$(1)=y' "$(KDIR)/include/config/auto.conf")
+ifeq ($(LLVM)$(origin CC),default)
+toolchain := $(if $(call kernel_has,CC_IS_CLANG),$(if $(call kernel_has,LD_IS_LLD),LLVM=1,CC=clang))
+endif
+
 all: module tool
 
 module:
 	@test -f "$(KDIR)/Makefile" || { echo "$$no_headers" >&2; exit 1; }
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+	@test -z "$(toolchain)" || command -v clang >/dev/null || { echo "$$no_clang" >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(M)" $(toolchain) modules
 
 tool:
 	@$(MAKE) -C userspace O=../build/host || \
@@ -47,7 +60,7 @@ tool:
 	install -C build/host/halfsync halfsync
 
 demo:
-	@scripts/vm --kernel "$(KERNEL)" -- sh -c 'insmod halfsync.ko && halfsync demo && \
+	@scripts/vm $(kernel) -- sh -c 'insmod halfsync.ko && halfsync demo && \
 		echo && echo "# cat /sys/kernel/debug/halfsync/stats" && \
 		cat /sys/kernel/debug/halfsync/stats'
 
@@ -59,7 +72,7 @@ torture:
 	@scripts/torture $(ARGS)
 
 bench:
-	@scripts/vm --kernel "$(KERNEL)" --icount --timeout 1800 -- \
+	@scripts/vm $(kernel) --icount --timeout 1800 -- \
 		sh -c 'insmod halfsync.ko && halfsync bench "$$@"' sh $(ARGS)
 
 coverage lint:

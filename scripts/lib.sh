@@ -47,3 +47,7 @@ quietly() {
 os_release() {
 	sed -n "s/^$1=//p" /etc/os-release | tr -d \"
 }
+
+default_kernel() {
+	[ "$(os_release ID)" = debian ] && echo 6.12 || echo host
+}
