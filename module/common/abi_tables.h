@@ -188,7 +188,18 @@ static inline __u64 histogram_bin_start(unsigned int bin)
 	return (__u64)(per_doubling + bin % per_doubling) << (bin / per_doubling - 1);
 }
 
-/* The middle of the bin that holds a quantile, given in parts per million. */
+/* The least time above every event in a bin. The last bin takes all that are longer. */
+static inline __u64 histogram_bin_end(const struct halfsync_histogram *h, unsigned int bin)
+{
+	__u64 end = histogram_bin_start(bin + 1);
+
+	return bin == HALFSYNC_BINS - 1 && h->max_ns >= end ? h->max_ns + 1 : end;
+}
+
+/*
+ * The middle of the bin that holds a quantile, given in parts per million. The last bin
+ * has no middle, so there it is the maximum, which is never too low.
+ */
 static inline __u64 histogram_quantile(const struct halfsync_histogram *h, __u64 ppm)
 {
 	__u64 rank = h->count / 1000000 * ppm + (h->count % 1000000 * ppm + 999999) / 1000000;
@@ -204,6 +215,8 @@ static inline __u64 histogram_quantile(const struct halfsync_histogram *h, __u64
 		if (seen >= rank)
 			break;
 	}
+	if (bin == HALFSYNC_BINS - 1)
+		return h->max_ns;
 	middle = (histogram_bin_start(bin) + histogram_bin_start(bin + 1)) / 2;
 	return middle < h->min_ns ? h->min_ns : middle > h->max_ns ? h->max_ns : middle;
 }

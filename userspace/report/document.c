@@ -151,7 +151,7 @@ void put_histograms(json_object *to, const struct halfsync_histogram *spans)
 			entry = put_array(bins, NULL);
 			json_object_set_serializer(entry, write_flat, NULL, NULL);
 			put_u64(entry, NULL, histogram_bin_start(bin));
-			put_u64(entry, NULL, histogram_bin_start(bin + 1));
+			put_u64(entry, NULL, histogram_bin_end(&spans[i], bin));
 			put_u64(entry, NULL, spans[i].bins[bin]);
 		}
 	}

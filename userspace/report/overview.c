@@ -60,7 +60,7 @@ static void write_latency(FILE *page, const struct halfsync_histogram *before,
 			continue;
 		if (!recent.count)
 			recent.min_ns = histogram_bin_start(bin);
-		recent.max_ns = smaller(histogram_bin_start(bin + 1), now->max_ns);
+		recent.max_ns = smaller(histogram_bin_end(now, bin), now->max_ns);
 		recent.count += recent.bins[bin];
 	}
 	fprintf(page, "  start latency: p50 %-7s p99 %-7s max %-7s worst ever %s\n",

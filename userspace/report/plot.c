@@ -151,18 +151,20 @@ static void write_sweep(FILE *script, json_object *document, const char *title)
 static void write_bars(FILE *script, json_object *bins, struct extent *x, struct extent *y)
 {
 	enum { MERGED = 1 << (HALFSYNC_BIN_BITS - 3) };
-	double bars[HALFSYNC_BINS / MERGED] = { };
+	double bars[HALFSYNC_BINS / MERGED] = { }, ends[COUNT_OF(bars)] = { };
 
 	for (size_t i = 0; i < json_object_array_length(bins); i++) {
 		json_object *bin = json_object_array_get_idx(bins, i);
+		unsigned int bar = histogram_bin(fmin(number(bin, "/0"), 1e18)) / MERGED;
 
-		bars[histogram_bin(fmin(number(bin, "/0"), 1e18)) / MERGED] += number(bin, "/2");
+		bars[bar] += number(bin, "/2");
+		/* The last bin reaches as far as the longest event. */
+		ends[bar] = fmax(number(bin, "/1"), histogram_bin_start((bar + 1) * MERGED));
 	}
 	for (unsigned int i = 0; i < COUNT_OF(bars); i++)
 		if (bars[i])
 			fprintf(script, "%g %g %g\n", stretch(x, histogram_bin_start(i * MERGED)),
-				stretch(x, histogram_bin_start((i + 1) * MERGED)),
-				stretch(y, bars[i]));
+				stretch(x, ends[i]), stretch(y, bars[i]));
 }
 
 static void write_histogram(FILE *script, json_object *document, const char *title)

@@ -3,8 +3,6 @@
 
 #include "requirement.h"
 
-#define BLANKS	" \t\r\n"
-
 void requirement_add(struct requirement *requirement, struct goal goal)
 {
 	struct goal *known = requirement->goals, *end = known + requirement->count;
@@ -132,9 +130,8 @@ struct requirement_text requirement_text(const struct requirement *requirement)
 u64 goal_figure(const struct goal *goal, const struct result *result)
 {
 	const struct halfsync_histogram *h = &result->spans[goal->span];
-	unsigned int next = histogram_bin(latency_at(h, goal->ppm)) + 1;
 
-	return next < HALFSYNC_BINS ? smaller(histogram_bin_start(next) - 1, h->max_ns) : h->max_ns;
+	return smaller(histogram_bin_end(h, histogram_bin(latency_at(h, goal->ppm))) - 1, h->max_ns);
 }
 
 bool goal_met(const struct goal *goal, const struct result *result)
