@@ -30,8 +30,20 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+/* How the tracepoint hrtimer_expire_entry passes the time. */
+#ifdef HAVE_TRACE_TIME_BY_VALUE
+#define hrtimer_trace_time	ktime_t
+#else
+#define hrtimer_trace_time	ktime_t *
+#endif
+
 #ifndef __uninitialized
 #define __uninitialized __attribute__((__uninitialized__))
+#endif
+
+/* On older kernels, x86 moves an interrupt at once only if it has this flag. */
+#ifndef HAVE_IRQ_MOVE_PCNTXT
+#define IRQ_MOVE_PCNTXT 0
 #endif
 
 #ifndef HAVE_WQ_PERCPU

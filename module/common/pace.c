@@ -6,6 +6,9 @@
  * and 100 us on an emulated debug kernel, and any number of timers may share a
  * CPU. So each interrupt books twice its measured cost on its CPU's calendar, and
  * its timer may not fire again before the end of the bookings.
+ *
+ * Many timers may still come due together. Once they have had the CPU for a while
+ * without a break, the rest book a turn on the calendar and come back then.
  */
 #include <linux/ktime.h>
 #include <linux/minmax.h>
@@ -19,8 +22,17 @@
  */
 #define MAX_ENTRY_NS	(10 * NSEC_PER_USEC)
 
+/* How long interrupts may follow each other without a break. */
+#define MAX_STRETCH_NS	(20 * NSEC_PER_USEC)
+
 /* Only its own CPU touches it, with interrupts off. */
-static DEFINE_PER_CPU(u64, booked_until_ns);
+struct pace {
+	u64 booked_until_ns;	/* for interrupts that have run, and turns to come */
+	u64 paid_at_ns;		/* when tasks will have had as much time as interrupts */
+	u64 last_cost_ns;
+};
+
+static DEFINE_PER_CPU(struct pace, paces);
 
 /**
  * pace_interrupt() - book the cost of the interrupt that is ending
@@ -32,9 +44,27 @@ static DEFINE_PER_CPU(u64, booked_until_ns);
  */
 u64 pace_interrupt(u64 due_ns, u64 start_ns)
 {
-	u64 *booked = this_cpu_ptr(&booked_until_ns);
+	struct pace *pace = this_cpu_ptr(&paces);
 	u64 began = start_ns - clamp_t(s64, start_ns - due_ns, 0, MAX_ENTRY_NS);
 
-	*booked = max(*booked, began) + 2 * (ktime_get_ns() - began);
-	return *booked;
+	pace->last_cost_ns = ktime_get_ns() - began;
+	pace->paid_at_ns = max(pace->paid_at_ns, began) + 2 * pace->last_cost_ns;
+	pace->booked_until_ns = max(pace->booked_until_ns, began) + 2 * pace->last_cost_ns;
+	return pace->booked_until_ns;
+}
+
+/* Should an interrupt that is about to begin take a later turn instead? */
+bool pace_cpu_is_swamped(u64 now_ns)
+{
+	return __this_cpu_read(paces.paid_at_ns) > now_ns + MAX_STRETCH_NS;
+}
+
+/* Returns when the turn begins. */
+u64 pace_take_turn(void)
+{
+	struct pace *pace = this_cpu_ptr(&paces);
+	u64 turn_ns = pace->booked_until_ns;
+
+	pace->booked_until_ns += 2 * pace->last_cost_ns;
+	return turn_ns;
 }

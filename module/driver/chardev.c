@@ -121,7 +121,7 @@ static __poll_t chardev_poll(struct file *file, poll_table *wait)
 	if (wanted & (EPOLLOUT | EPOLLWRNORM) && !submit_would_wait(p))
 		ready |= EPOLLOUT | EPOLLWRNORM;
 	if (!(ready & wanted))
-		pipeline_hurry(p);
+		pipeline_fetch_written(p);
 	return ready;
 }
 
@@ -202,7 +202,7 @@ static int ioctl_submit(struct file *file, struct pipeline *p, struct halfsync_s
 		err = rings_submit(p, flags, &accepted);
 	else
 		err = submit_array(p, &batch, flags, &accepted);
-	submit_ring_bells(p);
+	submit_raise_interrupts(p);
 
 	/* Accepted events cannot be taken back, so their count outranks a fault here. */
 	if (err && put_user(err == -ERESTARTSYS ? EINTR : -err, &arg->error))

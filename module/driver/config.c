@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The one validator of pipeline settings, which also fills in the defaults.
- * halfsync_create() checks how the queue's own settings relate to each other.
- */
-#include <halfsync.h>
+/* The one validator of pipeline settings, which also fills in the defaults. */
+#include <linux/capability.h>
+#include <linux/sched/isolation.h>
 #include <linux/string.h>
 
 #include "common/schedule.h"
@@ -25,179 +23,70 @@ void config_explain(const struct abi_field *field, const char *name, u64 unit, c
 				    !i ? "" : field->words[i + 1] ? "," : " or", field->words[i]);
 }
 
-/* Only the first reason is kept, so a check need not know whether an earlier one failed. */
-void config_refuse(struct resolver *r, const char *format, ...)
+/* The online CPUs that isolcpus= and nohz_full= have left for ordinary work. */
+static void get_housekeeping(struct cpumask *cpus)
 {
-	va_list args;
-
-	va_start(args, format);
-	if (!*r->why)
-		vscnprintf(r->why, WHY_SIZE, format, args);
-	va_end(args);
+	cpumask_and(cpus, housekeeping_cpumask(HK_TYPE_DOMAIN), housekeeping_cpumask(HK_TYPE_TICK));
+	if (!cpumask_and(cpus, cpus, cpu_online_mask))
+		cpumask_copy(cpus, cpu_online_mask);
 }
 
-/* For a setting that only our own queue can change. */
-void config_queue_default(struct resolver *r, __u64 *setting, const char *name, u64 value)
+static void resolve_cpus(struct resolver *r, const __u64 *wanted, bool is_default,
+			 struct cpumask *cpus)
 {
-	set_default(setting, value);
-	if (*setting != value && !(r->ops->flags & MECH_FULL))
-		config_refuse(r, "mechanism %s cannot honour %s; only halfsync can",
-			      mechanism_names[r->config->mechanism], name);
-}
-
-static void resolve_stages(struct resolver *r)
-{
-	struct halfsync_config *c = r->config;
-
-	QUEUE_DEFAULT(r, stages, 1);
-	QUEUE_DEFAULT(r, work_stage, 0);
-	QUEUE_DEFAULT(r, children, 0);
-	QUEUE_DEFAULT(r, child_mode, HALFSYNC_CHILD_CONTINUE);
-
-	if (c->work_stage > c->stages)
-		config_refuse(r, "work_stage must be 0 to stages, which is %llu", c->stages);
-	if (c->child_mode != HALFSYNC_CHILD_CONTINUE && !c->children)
-		config_refuse(r, "child_mode %s needs children", child_mode_names[c->child_mode]);
-}
-
-static void resolve_workers(struct resolver *r)
-{
-	struct halfsync_config *c = r->config;
-	u64 most = r->ops->workers ?: 1;
-
-	set_default(&c->max_workers, c->min_workers == HALFSYNC_DEFAULT ?
-				     most : max(most, c->min_workers));
-	set_default(&c->min_workers, r->ops->flags & MECH_FULL ?
-		    min_t(u64, HALFSYNC_QUEUE_DEFAULTS.min_workers, c->max_workers) : c->max_workers);
-	QUEUE_DEFAULT(r, poll_ns, 0);
-
-	if (c->min_workers > c->max_workers)
-		config_refuse(r, "min_workers must be 1 to max_workers, which is %llu", c->max_workers);
-	if (c->max_workers > 1 && r->ops->flags & MECH_SERIAL)
-		config_refuse(r, "mechanism %s runs one event at a time: workers must be 1",
-			      mechanism_names[c->mechanism]);
-}
-
-static void resolve_sched(struct resolver *r)
-{
-	struct halfsync_config *c = r->config;
-	bool ours = r->ops->flags & MECH_FULL;
-	u64 priority = ours ? HALFSYNC_QUEUE_DEFAULTS.priority : MECH_PRIORITY;
-
-	set_default(&c->sched, HALFSYNC_SCHED_ADAPTIVE);
-	set_default(&c->priority, priority);
-	if (!mechanism_facts[c->mechanism].own_thread) {
-		if (c->sched != HALFSYNC_SCHED_ADAPTIVE || c->priority != priority)
-			config_refuse(r, "mechanism %s has no thread of its own for sched and priority",
-				      mechanism_names[c->mechanism]);
-	} else if (!ours && c->sched == HALFSYNC_SCHED_ADAPTIVE) {
-		c->sched = HALFSYNC_SCHED_FIFO;
-	}
-}
-
-static void apply_latency_budget(struct resolver *r)
-{
-	struct halfsync_config *c = r->config;
-	u64 jobs = (c->work_stage ? 1 : c->stages) + c->children;
-	u64 workers = min_not_zero(c->max_workers, c->keys ? max(c->keys / c->shards, 1ULL) : 0);
-	u64 interval_ns = abi_service_interval_ns(jobs * r->schedule->mean_work_ns,
-						  jobs * r->schedule->mean_sleep_ns, workers);
-	u64 depth = abi_depth_for_budget(c->latency_budget_ns, interval_ns, c->stages);
-
-	if (!depth)
-		config_refuse(r, "latency_budget_ns is too small: this load needs %llu, even at depth 1",
-			      DIV_ROUND_UP(interval_ns * (c->stages + 1), 4) * 5);
-	c->depth = clamp_val(min(c->depth, depth), 1, HALFSYNC_MAX_DEPTH);
-}
-
-static void resolve_policy(struct resolver *r)
-{
-	struct halfsync_config *c = r->config;
-	const char *name = mechanism_names[c->mechanism];
-	bool drops = r->ops->flags & MECH_DROPS;
-
-	/* A stock queue has no watermark to hold a generator back with. */
-	set_default(&c->policy, drops && c->rate ? HALFSYNC_REJECT : HALFSYNC_BACKPRESSURE);
-	if (r->ops->flags & MECH_FULL) {
-		if (c->policy == HALFSYNC_DROP_OLDEST && c->child_mode == HALFSYNC_CHILD_BLOCK)
-			config_refuse(r, "policy drop-oldest would evict the children of child_mode block");
-	} else if (drops && c->rate && c->policy == HALFSYNC_BACKPRESSURE) {
-		config_refuse(r, "mechanism %s cannot push back on the generator: use policy reject", name);
-	} else if (c->policy != HALFSYNC_BACKPRESSURE && (!drops || c->policy != HALFSYNC_REJECT)) {
-		config_refuse(r, "mechanism %s cannot honour policy %s", name, policy_names[c->policy]);
-	}
-}
-
-static void resolve_queue(struct resolver *r)
-{
-	const struct halfsync_queue_config defaults = HALFSYNC_QUEUE_DEFAULTS;
-	struct halfsync_config *c = r->config;
-
-	QUEUE_DEFAULT(r, deadline_ns, 0);
-	QUEUE_DEFAULT(r, latency_budget_ns, 0);
-	if (c->latency_budget_ns)
-		apply_latency_budget(r);
-	set_default(&c->depth, defaults.depth);
-	QUEUE_DEFAULT(r, high_watermark, HALFSYNC_HIGH_WATERMARK(c->depth));
-	QUEUE_DEFAULT(r, low_watermark, HALFSYNC_LOW_WATERMARK(c->high_watermark));
-	QUEUE_DEFAULT(r, sample_every, defaults.sample_every);
-	/* Whoever pays for polling does not want interrupts held back. */
-	set_default(&c->moderation_ns,
-		    r->ops->flags & MECH_FULL && !c->poll_ns ? defaults.moderation_ns : 0);
-	if (c->moderation_ns && !mechanism_facts[c->mechanism].moderates)
-		config_refuse(r, "mechanism %s cannot honour moderation_ns",
-			      mechanism_names[c->mechanism]);
-}
-
-static void resolve_cpus(struct resolver *r, const __u64 *wanted, struct cpumask *cpus)
-{
-	struct halfsync_config *c = r->config;
-	u32 cpu, skip = 0;
-
 	cpumask_clear(cpus);
-	for (cpu = 0; cpu < HALFSYNC_MAX_CPUS; cpu++) {
+	for (u32 cpu = 0; cpu < HALFSYNC_MAX_CPUS; cpu++) {
 		if (!(wanted[cpu / 64] & BIT_ULL(cpu % 64)))
 			continue;
-		if (!(r->ops->flags & MECH_FULL))
-			config_refuse(r, "mechanism %s cannot honour cpus; only halfsync can",
-				      mechanism_names[c->mechanism]);
-		else if (cpu >= nr_cpu_ids || !cpu_online(cpu))
+		if (cpu >= nr_cpu_ids || !cpu_online(cpu))
 			config_refuse(r, "cpus names CPU %u, but only %*pbl are online", cpu,
 				      cpumask_pr_args(cpu_online_mask));
 		else
 			cpumask_set_cpu(cpu, cpus);
 	}
-	if (!cpumask_empty(cpus))
-		return;
-
-	/* A worker that spins belongs on a CPU that has no line. */
-	if (c->poll_ns && 2 * c->shards <= num_online_cpus())
-		skip = c->shards;
-	for_each_online_cpu(cpu) {
-		if (skip)
-			skip--;
-		else
-			cpumask_set_cpu(cpu, cpus);
+	r->cpus_named = !cpumask_empty(cpus);
+	if (!r->cpus_named) {
+		get_housekeeping(cpus);
+		/* A caller that may run only on isolated CPUs was put there on purpose. */
+		if (!is_default && !cpumask_and(cpus, cpus, &current->cpus_mask))
+			cpumask_and(cpus, &current->cpus_mask, cpu_online_mask);
 	}
+	/* It is empty only if hotplug has just taken the caller's last CPU. */
+	if (cpumask_empty(cpus))
+		get_housekeeping(cpus);
+	r->line_cpus = cpumask_weight(cpus);
+}
+
+/* Threads start at an interrupt thread's priority for anybody. Choosing one is a privilege. */
+static bool asks_for_real_time(const struct halfsync_config *c)
+{
+	return c->sched == HALFSYNC_SCHED_FIFO || c->sched == HALFSYNC_SCHED_RR ||
+	       (c->sched != HALFSYNC_SCHED_OTHER && c->priority != HALFSYNC_DEFAULT);
 }
 
 /**
  * config_resolve() - check a request and fill in its defaults
  * @request: gets the reason in its error field if it is refused
  * @schedule: as load_import() left it; gets completed
- * @cpus: gets the CPUs for the workers
+ * @is_default: it is the module's pipeline, and not the calling task's
+ * @cpus: gets the CPUs for the lines and the workers
  *
- * Return: 0 or -EINVAL.
+ * Return: 0, -EINVAL or -EPERM.
  */
-int config_resolve(struct halfsync_create *request, struct schedule *schedule,
+int config_resolve(struct halfsync_create *request, struct schedule *schedule, bool is_default,
 		   struct cpumask *cpus)
 {
-	struct resolver r = { .config = &request->config, .schedule = schedule, .why = request->error };
+	struct resolver r = {
+		.config = &request->config,
+		.schedule = schedule,
+		.spread = request->flags & HALFSYNC_CREATE_SPREAD,
+		.why = request->error,
+	};
 
 	BUILD_BUG_ON((ARRAY_SIZE(config_fields) - 1) * sizeof(u64) != sizeof(*r.config));
 	memset(r.why, 0, WHY_SIZE);
 	if (request->flags & ~(HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS |
-			       HALFSYNC_CREATE_SPREAD))
+			       HALFSYNC_CREATE_SPREAD | HALFSYNC_CREATE_METER))
 		config_refuse(&r, "flags has unknown bits");
 	if (memchr_inv(request->reserved, 0, sizeof(request->reserved)))
 		config_refuse(&r, "reserved must be zero");
@@ -209,22 +98,16 @@ int config_resolve(struct halfsync_create *request, struct schedule *schedule,
 	}
 	if (*r.why)
 		return -EINVAL;
+	if (asks_for_real_time(r.config) && !capable(CAP_SYS_NICE)) {
+		config_refuse(&r, "sched fifo, sched rr and priority need CAP_SYS_NICE");
+		return -EPERM;
+	}
 
 	set_default(&r.config->mechanism, HALFSYNC_MECH_HALFSYNC);
-	r.ops = mech_ops_of(r.config->mechanism);
-	if (!r.ops) {
-		config_refuse(&r, "mechanism napi needs a kernel with CONFIG_NET");
-		return -EINVAL;
-	}
-	set_default(&r.config->shards, min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS));
+	resolve_cpus(&r, request->cpus, is_default, cpus);
+	set_default(&r.config->shards, min_t(u32, r.line_cpus, HALFSYNC_MAX_SHARDS));
 	config_resolve_load(&r);
-	if (*r.why)
-		return -EINVAL;
-	resolve_stages(&r);
-	resolve_workers(&r);
-	resolve_sched(&r);
-	resolve_policy(&r);
-	resolve_queue(&r);
-	resolve_cpus(&r, request->cpus, cpus);
+	if (!*r.why)
+		mech_resolve(&r);
 	return *r.why ? -EINVAL : 0;
 }

@@ -5,9 +5,7 @@
 
 #include "common/schedule.h"
 #include "config.h"
-#include "mechanisms/mechanism.h"
 
-#define MAX_ATOMIC_WORK_NS	(100 * NSEC_PER_USEC)
 #define REPLAY_FLAGS \
 	(HALFSYNC_LOAD_REPLAY_WORK | HALFSYNC_LOAD_REPLAY_SLEEP | HALFSYNC_LOAD_REPLAY_KEYS)
 
@@ -26,17 +24,15 @@ static void resolve_source(struct resolver *r)
 	set_default(&c->time_every, 1);
 	set_default(&c->warmup_ns, 0);
 	set_default(&c->ring_entries, 1024);
-	QUEUE_DEFAULT(r, tenants, 1);
-	QUEUE_DEFAULT(r, hog, 1);
-	QUEUE_DEFAULT(r, urgent_every, 0);
+	set_default(&c->tenants, 1);
+	set_default(&c->hog, 1);
+	set_default(&c->urgent_every, 0);
 
 	if (c->burst > 1 && c->arrival != HALFSYNC_BURST && c->arrival != HALFSYNC_POISSON)
 		config_refuse(r, "burst needs arrival burst or poisson, not %s",
 			      arrival_names[c->arrival]);
 	if (c->hog > 1 && c->tenants == 1)
 		config_refuse(r, "hog needs at least 2 tenants");
-	if (c->keys && !(r->ops->flags & MECH_KEYS))
-		config_refuse(r, "mechanism %s cannot keep keys in order", mechanism_names[c->mechanism]);
 	if (!is_power_of_2(c->ring_entries))
 		config_refuse(r, "ring_entries must be a power of two, 1 to %u", HALFSYNC_MAX_DEPTH);
 }
@@ -148,23 +144,6 @@ static void resolve_replay(struct resolver *r)
 		c->rate = schedule_replay_rate(load->replay_count, last_ns);
 }
 
-static void check_atomic_handler(struct resolver *r)
-{
-	const struct halfsync_config *c = r->config;
-	const char *name = mechanism_names[c->mechanism];
-	const struct schedule *s = r->schedule;
-
-	if (s->sleeps)
-		config_refuse(r, "mechanism %s cannot sleep: its handler runs in interrupt context",
-			      name);
-	if (s->longest_work_ns > MAX_ATOMIC_WORK_NS)
-		config_refuse(r, "work_ns must be 0 to %lu with mechanism %s%s", MAX_ATOMIC_WORK_NS,
-			      name, s->varies ? ", and an exponential mean a tenth of that" : "");
-	if (s->mean_work_ns * c->rate / s->shards > NSEC_PER_SEC / 2)
-		config_refuse(r, "mechanism %s may take half a CPU at most: lower rate or work_ns",
-			      name);
-}
-
 /* Unless it refuses, completes the schedule. The mechanism and the shards are known by now. */
 void config_resolve_load(struct resolver *r)
 {
@@ -175,6 +154,4 @@ void config_resolve_load(struct resolver *r)
 	if (*r->why)
 		return;
 	schedule_init(r->schedule, r->config);
-	if (r->ops->flags & MECH_ATOMIC)
-		check_atomic_handler(r);
 }

@@ -18,7 +18,7 @@
 
 static bool in_thread(const struct pipeline *p)
 {
-	return !(p->mech.ops->flags & MECH_ATOMIC);
+	return p->mech.may_sleep;
 }
 
 /* A writer that runs its own event can be killed in it. */
@@ -195,12 +195,9 @@ static __always_inline void handler_end(struct sim_event *event, int status)
 		if (p->config.tenants > 1)
 			atomic64_inc(&shard->completed_by[event->tenant]);
 	}
-	/* It was never accepted, so it has no record. Its writer is waiting to hear. */
-	if (status == -EBUSY) {
-		if (event->fate)
-			*event->fate = -ENOBUFS;
+	/* It was never accepted, so it has no record. */
+	if (status == -EBUSY)
 		return sim_release(event);
-	}
 
 	timed = !status && event->start_ns;
 	recorded = READ_ONCE(p->records.readers);

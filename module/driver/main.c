@@ -4,6 +4,7 @@
 #include <linux/suspend.h>
 
 #include "chardev.h"
+#include "common/meter.h"
 #include "params.h"
 #include "pipeline.h"
 #include "queue/queue.h"
@@ -28,6 +29,9 @@ static int __init halfsync_init(void)
 	err = queue_module_init();
 	if (err)
 		return err;
+	err = sim_module_init();
+	if (err)
+		goto err_exit_queue;
 	debugfs_add_root();
 
 	default_pipeline = pipeline_create(request, true);
@@ -52,6 +56,8 @@ err_destroy_default:
 	pipeline_destroy(default_pipeline);
 err_remove_root:
 	debugfs_remove_root();
+	sim_module_exit();
+err_exit_queue:
 	queue_module_exit();
 	return err;
 }
@@ -63,6 +69,8 @@ static void __exit halfsync_exit(void)
 	unregister_pm_notifier(&power_notifier);
 	pipeline_destroy(default_pipeline);
 	debugfs_remove_root();
+	meter_exit();
+	sim_module_exit();
 	queue_module_exit();
 }
 

@@ -6,17 +6,15 @@
 #include <linux/vmalloc.h>
 
 #include "common/budget.h"
+#include "common/meter.h"
 #include "config.h"
 #include "handler.h"
 #include "load.h"
 #include "pipeline.h"
-#include "queue/queue.h"
 #include "stats.h"
 
 /* How far a reader of "default" may fall behind before it misses records. */
 #define DEFAULT_RECORDS	4096
-/* Descriptors for writers that run their own events, and for stock mechanisms' batches. */
-#define SPARE_DESCRIPTORS 96
 /* How long a dying task waits for its pipeline before it cancels the rest. */
 #define GRACE		HZ
 
@@ -34,16 +32,6 @@ static void line_changed(struct sim_line *line)
 	waker_wake(&shard->pipeline->changed);
 }
 
-/* Enough for everywhere that an event can be. */
-static u32 count_descriptors(const struct halfsync_config *config)
-{
-	/* A stock queue would drop what it cannot hold, so writers get no more than that. */
-	if (mech_ops_of(config->mechanism)->flags & MECH_DROPS && !config->rate)
-		return config->depth;
-	return config->depth + config->stages * (config->depth + config->max_workers) +
-	       SPARE_DESCRIPTORS;
-}
-
 /* Decides everything about @p, and takes its memory from the budget. */
 static int plan(struct pipeline *p, struct halfsync_create *request, bool is_default)
 {
@@ -51,7 +39,8 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	u64 shard_bytes, bytes = sizeof(*p);
 	int err;
 
-	err = load_import(&p->schedule, request) ?: config_resolve(request, &p->schedule, &p->cpus);
+	err = load_import(&p->schedule, request) ?:
+	      config_resolve(request, &p->schedule, is_default, &p->cpus);
 	if (err)
 		return err;
 	p->config = request->config;
@@ -59,22 +48,19 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	p->sim.name = p->name;
 	p->sim.config = config;
 	p->sim.schedule = &p->schedule;
-	p->sim.descriptors = count_descriptors(config);
+	p->sim.cpus = &p->cpus;
 	p->sim.notify = line_changed;
-	/* A shared FIFO cannot hold back one tenant, so keep each to its share before it. */
-	if (config->tenants > 1 && queue_pushes_back(config->policy))
-		p->sim.quota = config->depth / config->tenants;
 
 	p->mech.sim = &p->sim;
 	p->mech.config = config;
-	p->mech.cpus = &p->cpus;
+	p->mech.spread = request->flags & HALFSYNC_CREATE_SPREAD;
 	p->mech.handler = event_handler;
+	shard_bytes = mech_plan(&p->mech);
 
 	if (is_default || request->flags & (HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS))
 		bytes += rings_plan(&p->rings, &p->schedule, is_default ? DEFAULT_RECORDS :
 				    config->ring_entries, request->flags & HALFSYNC_CREATE_RINGS);
-	shard_bytes = sizeof(struct pipeline_shard) + sim_line_bytes(config, p->sim.descriptors) +
-		     mech_shard_bytes(config, p->sim.descriptors);
+	shard_bytes += sizeof(struct pipeline_shard) + sim_line_bytes(&p->sim);
 	bytes += config->shards * shard_bytes;
 	if (!budget_take(BUDGET_BYTES, bytes)) {
 		scnprintf(request->error, WHY_SIZE,
@@ -165,6 +151,7 @@ static void free_pipeline(struct pipeline *p)
 {
 	if (p->id != HALFSYNC_ID_DEFAULT)
 		atomic_dec(&private_pipelines);
+	meter_put(p->meter);
 	budget_return(BUDGET_BYTES, p->bytes);
 	load_release(&p->schedule);
 	kfree(p);
@@ -199,6 +186,8 @@ struct pipeline *pipeline_create(struct halfsync_create *request, bool is_defaul
 			err = -ENOSPC;
 		}
 	}
+	if (!err && request->flags & HALFSYNC_CREATE_METER)
+		err = meter_get(&p->meter);
 	err = err ?: build(p, !is_default);
 	if (err) {
 		strscpy(request->error, p->mech.reason ?: err == -ENOMEM ? "out of memory" :
@@ -251,18 +240,10 @@ void pipelines_pause(bool pause)
  * Holding interrupts back pays only while more events are coming. A task that is
  * about to wait for the ones it wrote would just wait longer, so fetch them now.
  */
-void pipeline_hurry_shard(struct pipeline_shard *shard)
-{
-	const struct mech_ops *ops = shard->pipeline->mech.ops;
-
-	if (ops->poll && sim_withholds_written(shard->line))
-		ops->poll(mech_shard_of(shard));
-}
-
-void pipeline_hurry(struct pipeline *p)
+void pipeline_fetch_written(struct pipeline *p)
 {
 	for_each_shard(shard, p)
-		pipeline_hurry_shard(shard);
+		mech_fetch_written(mech_shard_of(shard), false);
 }
 
 /* If this returns false, p->changed will be woken when it is worth asking again. */
@@ -288,7 +269,7 @@ int pipeline_flush(struct pipeline *p)
 {
 	int err;
 
-	pipeline_hurry(p);
+	pipeline_fetch_written(p);
 	if (mutex_lock_interruptible(&p->flush_mutex))
 		return -ERESTARTSYS;
 	/* An interrupted flush may have left events of the colour that comes next. */
@@ -316,7 +297,7 @@ static void stop_source(struct pipeline *p)
 		sim_close(line);
 	smp_store_release(&p->shut_down, true);	/* pairs with pipeline_has_ended() */
 	waker_wake(&p->changed);
-	pipeline_hurry(p);
+	pipeline_fetch_written(p);
 }
 
 int pipeline_shutdown(struct pipeline *p)
@@ -335,6 +316,7 @@ static void drain_or_cancel(struct pipeline *p)
 		return;
 
 	WRITE_ONCE(p->cancelled, true);
+	mech_unstarve(&p->mech);
 	for_each_shard(shard, p)
 		wake_up_all(&shard->sleepers);
 	wait_event_idle(p->changed.queue, is_drained(p));

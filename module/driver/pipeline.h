@@ -59,6 +59,7 @@ struct pipeline {
 	struct sim_device sim;
 	struct mech mech;
 	struct pipeline_shard *shards;
+	struct meter_user *meter;	/* or NULL */
 	struct debugfs_dir debugfs;
 
 	struct list_head link;		/* under pipelines_mutex */
@@ -85,8 +86,7 @@ extern struct mutex pipelines_mutex;
 extern struct list_head pipelines;
 struct pipeline *pipeline_create(struct halfsync_create *request, bool is_default);
 int pipeline_start(struct pipeline *p);
-void pipeline_hurry_shard(struct pipeline_shard *shard);
-void pipeline_hurry(struct pipeline *p);
+void pipeline_fetch_written(struct pipeline *p);
 int pipeline_flush(struct pipeline *p);
 bool pipeline_has_ended(struct pipeline *p);
 int pipeline_shutdown(struct pipeline *p);

@@ -16,18 +16,6 @@
 /* Records that one round trip of the lock copies out. */
 #define GULP	8
 
-/* How an event ended, in its descriptor's cb, which the mechanism is done with. */
-struct ending {
-	struct list_head held;
-	u64 done_ns;
-	u32 status;
-	u32 pid;
-	u16 cpu;
-	u8 flags;
-};
-
-static_assert(sizeof(struct ending) <= sizeof_field(struct sim_event, cb));
-
 void records_init(struct pipeline *p, bool lossless)
 {
 	p->records.lossless = lossless;
@@ -70,7 +58,7 @@ static u32 count_unread(struct pipeline *p)
 /* Userspace may be scribbling on the entry. That race harms nobody else. */
 static __no_kcsan void write_record(struct pipeline *p, const struct sim_event *event)
 {
-	const struct ending *ending = (const struct ending *)event->cb;
+	const struct sim_ending *ending = &event->ending;
 	struct halfsync_record *record = &p->rings.cq[p->records.tail & (p->rings.entries - 1)];
 	bool written = event->flags & HALFSYNC_WRITTEN;
 
@@ -99,8 +87,8 @@ static __no_kcsan void write_record(struct pipeline *p, const struct sim_event *
 /* Records an event that has ended, and releases it. Any context. */
 void records_put(struct pipeline *p, struct sim_event *event, int status, u64 done_ns)
 {
-	bool in_thread = in_task() && !irqs_disabled() && !(p->mech.ops->flags & MECH_ATOMIC);
-	struct ending *ending = (struct ending *)event->cb;
+	bool in_thread = in_task() && !irqs_disabled() && p->mech.may_sleep;
+	struct sim_ending *ending = &event->ending;
 	struct records *records = &p->records;
 	unsigned long flags;
 	bool fits, asked;
@@ -136,13 +124,13 @@ void records_put(struct pipeline *p, struct sim_event *event, int status, u64 do
 static struct sim_event *unhold(struct pipeline *p)
 {
 	struct sim_event *event = NULL;
-	struct ending *ending;
+	struct sim_ending *ending;
 
 	raw_spin_lock_irq(&p->records.lock);
-	ending = list_first_entry_or_null(&p->records.held, struct ending, held);
+	ending = list_first_entry_or_null(&p->records.held, struct sim_ending, held);
 	if (ending && count_unread(p) < p->rings.entries) {
 		list_del(&ending->held);
-		event = container_of((void *)ending, struct sim_event, cb);
+		event = container_of(ending, struct sim_event, ending);
 		write_record(p, event);
 	}
 	raw_spin_unlock_irq(&p->records.lock);
@@ -264,7 +252,7 @@ ssize_t records_read(struct pipeline *p, struct reader *reader, struct iov_iter 
 		if (ended)
 			return 0;
 
-		pipeline_hurry(p);
+		pipeline_fetch_written(p);
 		if (nowait)
 			return -EAGAIN;
 		if (wait_event_interruptible(p->changed.queue,

@@ -110,7 +110,7 @@ int rings_submit(struct pipeline *p, u32 flags, u32 *accepted)
 		/* Pairs with the producer's acquire: we are done with the entry. */
 		smp_store_release(&rings->shared->sq.head, ++rings->sq_head);
 		if (!err && rings->sq_head != tail)
-			err = submit_breathe();
+			err = submit_yield();
 	}
 	mutex_unlock(&rings->sq_mutex);
 	return err;

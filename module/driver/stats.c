@@ -5,6 +5,7 @@
 #include "common/abi_tables.h"
 #include "common/compat.h"
 #include "common/cpus.h"
+#include "common/meter.h"
 #include "pipeline.h"
 #include "stats.h"
 
@@ -65,6 +66,7 @@ void stats_read(struct pipeline *p, u32 index, struct halfsync_stats *stats)
 	memcpy(stats->name, p->name, sizeof(stats->name));
 	stats->started_ns = READ_ONCE(p->started_ns);
 	stats->map_size = p->rings.sq ? p->rings.size : 0;
+	stats->cpu_ns = p->meter ? meter_read_ns() ?: 1 : 0;
 	stats->config = p->config;
 	if (index != HALFSYNC_ALL_SHARDS)
 		return add_shard(&p->shards[index], stats);

@@ -1,36 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Events from userspace, whichever call brought them.
- *
- * A written event goes into the device and raises its interrupt like any other.
- * Yet its writer must learn at once whether it was accepted. Under backpressure a
- * place in the FIFO is that promise. Under the other policies the queue decides,
- * so a writer that may be near a limit has it fetch the event before returning.
- */
+/* Events from userspace, whichever call brought them. */
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
-#include "common/cpus.h"
 #include "pipeline.h"
 #include "submit.h"
 
 static int check_event(const struct pipeline *p, const struct halfsync_event *event)
 {
-	u32 mech = p->mech.ops->flags;
-
 	if (event->flags & ~(HALFSYNC_KEYED | HALFSYNC_URGENT) || event->reserved ||
 	    event->tenant >= p->config.tenants)
 		return -EINVAL;
 	if (event->length > p->config.max_write)
 		return -EMSGSIZE;
-	if ((event->flags & HALFSYNC_URGENT && !(mech & MECH_FULL)) ||
-	    (event->flags & HALFSYNC_KEYED && !(mech & MECH_KEYS)))
-		return -EOPNOTSUPP;
-	/* The generator could fill the queue, and the top half drop an accepted event. */
-	if (mech & MECH_DROPS && p->config.rate)
-		return -EBUSY;
-	return 0;
+	return mech_check_event(&p->mech, event->flags);
 }
 
 static bool policy_refuses(const struct pipeline *p)
@@ -38,28 +22,19 @@ static bool policy_refuses(const struct pipeline *p)
 	return p->config.policy == HALFSYNC_REJECT || p->config.policy == HALFSYNC_SAMPLE;
 }
 
-static bool queue_decides(const struct pipeline *p)
+/* The shard whose line interrupts the caller's CPU, if there is one. */
+static struct pipeline_shard *local_shard(const struct pipeline *p)
 {
-	return p->mech.ops->poll && p->config.policy != HALFSYNC_BACKPRESSURE;
-}
-
-/* What fills the FIFO may be written events that nobody has come for yet. */
-static void make_way(struct pipeline_shard *shard)
-{
-	/* Where the queue decides, a writer is not to wait for an interrupt either. */
-	if (queue_decides(shard->pipeline))
-		shard->pipeline->mech.ops->poll(mech_shard_of(shard));
-	else
-		pipeline_hurry_shard(shard);
+	return &p->shards[READ_ONCE(p->sim.local_line[raw_smp_processor_id()])];
 }
 
 bool submit_would_wait(struct pipeline *p)
 {
-	struct pipeline_shard *shard = &p->shards[shard_of_event(false, 0, p->config.shards)];
+	struct pipeline_shard *shard = local_shard(p);
 	int err = sim_check_room(shard->line, 0);
 
 	if (err == -EAGAIN) {
-		make_way(shard);
+		mech_fetch_written(mech_shard_of(shard), true);
 		err = sim_check_room(shard->line, 0);
 	}
 	return err == -EAGAIN || (err == -ENOBUFS && !policy_refuses(p));
@@ -69,7 +44,7 @@ static struct sim_event *reserve(struct pipeline_shard *shard, u32 tenant, u32 f
 {
 	struct pipeline *p = shard->pipeline;
 	struct sim_event *event;
-	bool hurried = false;
+	bool made_room = false;
 
 	for (;;) {
 		event = sim_reserve(shard->line, tenant);
@@ -81,12 +56,12 @@ static struct sim_event *reserve(struct pipeline_shard *shard, u32 tenant, u32 f
 			return event;
 		}
 
-		if (!hurried) {
+		if (!made_room) {
 			if (flags & SUBMIT_BATCH)
-				submit_ring_bells(p);
-			make_way(shard);
+				submit_raise_interrupts(p);
+			mech_fetch_written(mech_shard_of(shard), true);
 			records_refill(p);
-			hurried = true;
+			made_room = true;
 			continue;
 		}
 		if (flags & SUBMIT_NOWAIT)
@@ -95,75 +70,6 @@ static struct sim_event *reserve(struct pipeline_shard *shard, u32 tenant, u32 f
 					     sim_check_room(shard->line, tenant) != PTR_ERR(event)))
 			return ERR_PTR(-ERESTARTSYS);
 	}
-}
-
-/*
- * An event whose place in the order of acceptance is at most this will find the
- * queue below every limit, even if nothing leaves it meanwhile.
- */
-static u64 last_sure_place(struct pipeline_shard *shard)
-{
-	const struct halfsync_config *config = &shard->pipeline->config;
-	struct halfsync_queue_stats queue;
-
-	/* Suspended parents take slots that this count cannot foresee. */
-	if (config->children)
-		return 0;
-	shard->pipeline->mech.ops->read_queue(mech_shard_of(shard), &queue);
-	return queue.admitted - queue.queued + queue.rejected +
-	       min(config->high_watermark, config->depth / config->tenants);
-}
-
-static int post(struct pipeline_shard *shard, struct sim_event *event, u32 flags)
-{
-	const struct pipeline *p = shard->pipeline;
-	u64 sure = queue_decides(p) ? last_sure_place(shard) : U64_MAX;
-	int fate = 0;
-	s64 place;
-
-	event->fate = queue_decides(p) ? &fate : NULL;
-	place = sim_post(event, !(flags & SUBMIT_BATCH));
-	if (place < 0) {
-		sim_unreserve(event);
-		return place;
-	}
-	if (place <= sure)
-		return 0;
-
-	/*
-	 * Fetches are serialised and drop what they refuse, so after a poll that empties
-	 * the FIFO, or enough that each take a full budget, the fate is final.
-	 */
-	for (u32 polls = p->config.depth / HALFSYNC_MAX_FETCH + 2; polls; polls--) {
-		if (!p->mech.ops->poll(mech_shard_of(shard)))
-			break;
-	}
-	return fate;
-}
-
-static bool is_full(struct pipeline_shard *shard)
-{
-	struct halfsync_queue_stats queue;
-
-	shard->pipeline->mech.ops->read_queue(mech_shard_of(shard), &queue);
-	return queue.queued >= shard->pipeline->config.depth;
-}
-
-static int run_here(struct pipeline_shard *shard, struct sim_event *event, u32 flags)
-{
-	u32 tenant = event->tenant;
-	int err;
-
-	/* If it cannot pass the device, it queues there, or fails there. */
-	if (sim_bypass(event))
-		return post(shard, event, flags);
-
-	err = shard->pipeline->mech.ops->submit_wait(mech_shard_of(shard), event);
-	if (err) {
-		sim_count_offer(shard->line, tenant, -1);
-		sim_release(event);
-	}
-	return err;
 }
 
 /* Copies the next @bytes of what the writer gave. */
@@ -201,8 +107,8 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 	err = check_event(p, wanted);
 	if (err)
 		return err;
-	shard = &p->shards[shard_of_event(wanted->flags & HALFSYNC_KEYED, wanted->key,
-					p->config.shards)];
+	shard = wanted->flags & HALFSYNC_KEYED ? &p->shards[wanted->key % p->config.shards] :
+						 local_shard(p);
 	event = reserve(shard, wanted->tenant, flags);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
@@ -215,21 +121,18 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 		sim_unreserve(event);
 		return -EFAULT;
 	}
-
-	if (p->config.policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) && is_full(shard))
-		return run_here(shard, event, flags);
-	return post(shard, event, flags);
+	return p->mech.ops->submit(mech_shard_of(shard), event, flags);
 }
 
 /* Raises one interrupt on each line for the events of a batch. */
-void submit_ring_bells(struct pipeline *p)
+void submit_raise_interrupts(struct pipeline *p)
 {
 	for_each_line(line, &p->sim)
 		sim_ring(line);
 }
 
 /* Lets a long batch be preempted, and interrupted once it has something to show. */
-int submit_breathe(void)
+int submit_yield(void)
 {
 	cond_resched();
 	return signal_pending(current) ? -ERESTARTSYS : 0;
@@ -253,7 +156,7 @@ int submit_array(struct pipeline *p, struct halfsync_submit *batch, u32 flags, u
 		iov_iter_ubuf(&payload, ITER_SOURCE, u64_to_user_ptr(event.payload), bytes);
 		err = submit_event(p, &event, (struct payload) { .user = &payload }, flags);
 		if (!err && ++*accepted < batch->count)
-			err = submit_breathe();
+			err = submit_yield();
 	}
 	return err;
 }

@@ -6,6 +6,7 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
+#include "common/meter.h"
 #include "mechanism.h"
 
 /* What the handler takes for any event, and for each byte of its payload. */
@@ -48,6 +49,7 @@ bool mech_softirq_must_yield(void)
 /* A softirq has run a budget of events. */
 void mech_softirq_ran(void)
 {
+	meter_claim();
 	if (need_resched())
 		this_cpu_write(overdue_turn, current_turn());
 }

@@ -5,14 +5,11 @@
 
 #include "mechanism.h"
 
-/* What goes through the queues: an event, in its descriptor's cb, or a child. */
+/* What goes through the queues: an event, at its sim_priv(), or a child. */
 struct job {
 	struct halfsync_item item;
 	struct family *family;		/* NULL for an event */
 };
-
-static_assert(sizeof(struct job) <= sizeof_field(struct sim_event, cb));
-static_assert(offsetof(struct job, item.node) == 0, "a device's list is a list of items");
 
 /* One queue of the chain. It is the data of that queue's callbacks. */
 struct stage {
@@ -27,14 +24,30 @@ struct stage {
 struct chain {
 	struct stage stages[HALFSYNC_MAX_STAGES];
 	struct stage *last;
-	bool describe_all;		/* even an event without attributes needs its job set up */
+	struct cpumask worker_cpus;
 	struct halfsync_queue *child_pool;
 	struct shard_families *families;		/* one per line */
 };
 
+struct chain_shard {
+	struct mech_shard shard;
+	raw_spinlock_t listeners_lock;	/* with interrupts off; nests inside the queue's */
+	struct list_head listeners;	/* see writers.c */
+};
+
+static inline struct chain_shard *chain_shard_of(struct mech_shard *shard)
+{
+	return container_of(shard, struct chain_shard, shard);
+}
+
+static inline u32 chain_tenant_share(const struct halfsync_config *config)
+{
+	return config->depth / config->tenants;
+}
+
 static inline struct job *job_of_event(struct sim_event *event)
 {
-	return (struct job *)event->cb;
+	return sim_priv(event);
 }
 
 static inline struct job *job_of_item(struct halfsync_item *item)
@@ -44,17 +57,31 @@ static inline struct job *job_of_item(struct halfsync_item *item)
 
 static inline struct sim_event *event_of_item(struct halfsync_item *item)
 {
-	return container_of(&item->node, struct sim_event, link);
+	return sim_event_of(job_of_item(item));
+}
+
+/* Tells the queue what it needs to know about an event. */
+static inline struct halfsync_item *chain_item_of(const struct mech *mech, struct sim_event *event)
+{
+	struct job *job = job_of_event(event);
+	u64 deadline_ns = mech->config->deadline_ns;
+
+	job->item.key = event->key;
+	job->item.deadline_ns = deadline_ns ? event->due_ns + deadline_ns : 0;
+	job->item.flags = event->flags & (HALFSYNC_KEYED | HALFSYNC_URGENT);
+	job->item.tenant = event->tenant;
+	return &job->item;
 }
 
 /* top_half.c */
-irqreturn_t top_half(int irq, void *data);
-void top_half_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 budget);
-void top_half_mask(void *data, u32 shard, bool masked);
+irqreturn_t chain_top_half(int irq, void *data);
+void chain_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 budget);
+void chain_mask(void *data, u32 shard, bool masked);
 
-/* halfsync.c */
-void chain_describe_all(const struct mech *mech, struct sim_batch *events,
-			struct halfsync_batch *items);
+/* writers.c */
+int chain_submit(struct mech_shard *shard, struct sim_event *event, u32 flags);
+void chain_fetch_written(struct mech_shard *shard, bool fifo_full);
+void chain_tell_writer(struct mech_shard *shard, const struct sim_event *event);
 
 /* children.c */
 u64 children_shard_bytes(const struct halfsync_config *config, u32 descriptors);

@@ -157,25 +157,24 @@ static void fifo_add_stats(struct mech_shard *shard, struct halfsync_stats *stat
 
 #define FIFO_MECHANISM				\
 	.shard_size = sizeof(struct fifo_shard),	\
+	.drops = true,				\
+	.submit = mech_post,			\
 	.setup_shard = fifo_setup_shard,		\
 	.teardown_shard = fifo_teardown_shard,	\
 	.add_stats = fifo_add_stats
 
 const struct mech_ops mech_threaded = {
 	FIFO_MECHANISM,
-	.flags = MECH_SERIAL | MECH_DROPS,
 	.top_half = threaded_top_half,
 	.irq_thread = threaded_thread,
 };
 
 const struct mech_ops mech_workqueue_fifo = {
 	FIFO_MECHANISM,
-	.flags = MECH_SERIAL | MECH_DROPS,
 	.top_half = work_top_half,
 };
 
 const struct mech_ops mech_softirq = {
 	FIFO_MECHANISM,
-	.flags = MECH_SERIAL | MECH_DROPS | MECH_ATOMIC,
 	.top_half = softirq_top_half,
 };

@@ -5,27 +5,6 @@
 
 #include "chain.h"
 
-/* Tells the queue what it needs to know about an event. */
-static struct halfsync_item *describe(const struct mech *mech, struct sim_event *event)
-{
-	struct job *job = job_of_event(event);
-	u64 deadline_ns = mech->config->deadline_ns;
-
-	job->item.key = event->key;
-	job->item.deadline_ns = deadline_ns ? event->due_ns + deadline_ns : 0;
-	job->item.flags = event->flags & (HALFSYNC_KEYED | HALFSYNC_URGENT);
-	job->item.tenant = event->tenant;
-	job->family = NULL;
-	return &job->item;
-}
-
-void chain_describe_all(const struct mech *mech, struct sim_batch *events,
-			struct halfsync_batch *items)
-{
-	while (events->count)
-		halfsync_batch_add(items, describe(mech, sim_batch_pop(events)));
-}
-
 /* The whole handler at once, for a chain of one queue without children. */
 static void run_whole(void *data, struct halfsync_item *item)
 {
@@ -71,9 +50,12 @@ static void run_stage(void *data, struct halfsync_item *item)
 
 static void drop(void *data, struct halfsync_item *item, int why)
 {
+	struct sim_event *event = event_of_item(item);
 	struct stage *stage = data;
 
-	stage->mech->handler.end(event_of_item(item), why);
+	if (why == -EBUSY && event->flags & HALFSYNC_WRITTEN)
+		chain_tell_writer(stage->mech->shards[event->line->index], event);
+	stage->mech->handler.end(event, why);
 }
 
 static struct halfsync_queue *create_queue(struct mech *mech, struct stage *stage,
@@ -95,7 +77,7 @@ static struct halfsync_queue *create_queue(struct mech *mech, struct stage *stag
 		.tenants = config->tenants,
 		.min_workers = config->min_workers,
 		.max_workers = config->max_workers,
-		.cpus = mech->cpus,
+		.cpus = &stage->chain->worker_cpus,
 		.sched = config->sched,
 		.priority = config->priority,
 		.moderation_ns = config->moderation_ns,
@@ -120,8 +102,8 @@ static int setup_stage(struct mech *mech, struct chain *chain, u32 index)
 	queue = create_queue(mech, stage, suffix, (struct halfsync_ops) {
 		.run = config->stages > 1 || config->children ? run_stage : run_whole,
 		.drop = drop,
-		.fetch = index ? NULL : top_half_fetch,
-		.mask = index ? NULL : top_half_mask,
+		.fetch = index ? NULL : chain_fetch,
+		.mask = index ? NULL : chain_mask,
 		.child = children_run,
 		.resume = children_resume,
 	});
@@ -129,6 +111,16 @@ static int setup_stage(struct mech *mech, struct chain *chain, u32 index)
 		return PTR_ERR(queue);
 	stage->queue = queue;
 	return 0;
+}
+
+/* Workers run where the lines do, except that one that spins belongs on a CPU without a line. */
+static void choose_worker_cpus(const struct mech *mech, struct cpumask *cpus)
+{
+	cpumask_copy(cpus, mech->sim->cpus);
+	if (mech->config->poll_ns && 2 * mech->config->shards <= cpumask_weight(cpus)) {
+		for_each_line(line, mech->sim)
+			cpumask_clear_cpu(READ_ONCE(line->home), cpus);
+	}
 }
 
 static int chain_setup(struct mech *mech)
@@ -143,7 +135,7 @@ static int chain_setup(struct mech *mech)
 		return -ENOMEM;
 	mech->shared = chain;
 	chain->last = &chain->stages[config->stages - 1];
-	chain->describe_all = config->stages > 1 || config->children || config->deadline_ns;
+	choose_worker_cpus(mech, &chain->worker_cpus);
 
 	err = children_setup(mech);
 	for (u32 i = 0; !err && i < config->stages; i++)
@@ -155,6 +147,13 @@ static int chain_setup(struct mech *mech)
 	if (!IS_ERR(pool))
 		chain->child_pool = pool;
 	return PTR_ERR_OR_ZERO(pool);
+}
+
+static int chain_setup_shard(struct mech_shard *shard)
+{
+	raw_spin_lock_init(&chain_shard_of(shard)->listeners_lock);
+	INIT_LIST_HEAD(&chain_shard_of(shard)->listeners);
+	return 0;
 }
 
 static void chain_quiesce(struct mech *mech)
@@ -221,36 +220,17 @@ static void chain_add_stats(struct mech_shard *shard, struct halfsync_stats *sta
 	children_add_stats(shard, counters);
 }
 
-static struct halfsync_queue *first_queue(struct mech_shard *shard)
-{
-	return ((struct chain *)shard->mech->shared)->stages[0].queue;
-}
-
-static bool chain_poll(struct mech_shard *shard)
-{
-	return halfsync_poll(first_queue(shard), shard->line->index);
-}
-
-static void chain_read_queue(struct mech_shard *shard, struct halfsync_queue_stats *stats)
-{
-	halfsync_read_stats(first_queue(shard), shard->line->index, stats);
-}
-
-static int chain_submit_wait(struct mech_shard *shard, struct sim_event *event)
-{
-	return halfsync_submit_wait(first_queue(shard), describe(shard->mech, event));
-}
-
 const struct mech_ops mech_halfsync = {
-	.flags = MECH_FULL,
+	.is_ours = true,
 	.workers = HALFSYNC_MAX_WORKERS,
-	.shard_size = sizeof(struct mech_shard),
-	.top_half = top_half,
+	.event_size = sizeof(struct job),
+	.shard_size = sizeof(struct chain_shard),
+	.top_half = chain_top_half,
 	.setup = chain_setup,
+	.setup_shard = chain_setup_shard,
 	.quiesce = chain_quiesce,
 	.teardown = chain_teardown,
 	.add_stats = chain_add_stats,
-	.poll = chain_poll,
-	.read_queue = chain_read_queue,
-	.submit_wait = chain_submit_wait,
+	.submit = chain_submit,
+	.fetch_written = chain_fetch_written,
 };

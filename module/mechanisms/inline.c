@@ -17,7 +17,7 @@ static irqreturn_t inline_top_half(int irq, void *data)
 }
 
 const struct mech_ops mech_inline = {
-	.flags = MECH_SERIAL | MECH_ATOMIC,
 	.shard_size = sizeof(struct mech_shard),
 	.top_half = inline_top_half,
+	.submit = mech_post,
 };

@@ -101,6 +101,7 @@ const struct mech_ops mech_leader_followers = {
 	.workers = 16,
 	.shard_size = sizeof(struct turns),
 	.top_half = turns_top_half,
+	.submit = mech_post,
 	.setup_shard = turns_setup_shard,
 	.quiesce = turns_quiesce,
 };

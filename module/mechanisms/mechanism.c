@@ -3,8 +3,12 @@
 #include <linux/slab.h>
 
 #include "chain.h"
+#include "common/abi_tables.h"
 #include "queue/queue.h"
 #include "threads.h"
+
+/* Descriptors for writers that run their own events, and for stock mechanisms' batches. */
+#define SPARE_DESCRIPTORS	96
 
 static const struct mech_ops *const mechanisms[] = {
 	[HALFSYNC_MECH_HALFSYNC] = &mech_halfsync,
@@ -29,13 +33,37 @@ const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism)
 	return mechanisms[mechanism];
 }
 
-/* An upper bound: no stock mechanism needs as much as one queue of ours. */
-u64 mech_shard_bytes(const struct halfsync_config *config, u32 descriptors)
+/* Enough for everywhere that an event can be. */
+static u32 count_descriptors(const struct mech *mech)
 {
+	const struct halfsync_config *config = mech->config;
+
+	/* A stock queue would drop what it cannot hold, so writers get no more than that. */
+	if (mech->ops->drops && !config->rate)
+		return config->depth;
+	return config->depth + config->stages * (config->depth + config->max_workers) +
+	       SPARE_DESCRIPTORS;
+}
+
+/*
+ * Tells the device what a mechanism whose first four fields are set needs of it. Returns
+ * the mechanism's own bytes per shard, at most: no stock one needs as much as ours.
+ */
+u64 mech_plan(struct mech *mech)
+{
+	const struct halfsync_config *config = mech->config;
 	u64 queues = config->stages + (config->child_mode == HALFSYNC_CHILD_POOL);
 
+	mech->ops = mech_ops_of(config->mechanism);
+	mech->may_sleep = mechanism_facts[config->mechanism].may_sleep;
+	mech->sim->descriptors = count_descriptors(mech);
+	mech->sim->priv_size = mech->ops->event_size;
+	/* A shared FIFO cannot hold back one tenant, so keep each to its share before it. */
+	if (config->tenants > 1 && queue_pushes_back(config->policy))
+		mech->sim->quota = chain_tenant_share(config);
+
 	return queues * queue_shard_bytes(config->depth, config->max_workers) +
-	       children_shard_bytes(config, descriptors);
+	       children_shard_bytes(config, mech->sim->descriptors);
 }
 
 static int start_shard(struct mech *mech, struct sim_line *line)
@@ -69,12 +97,11 @@ static int start_shard(struct mech *mech, struct sim_line *line)
 	return err;
 }
 
-/* Attaches a mechanism whose first four fields are set. */
+/* Attaches the mechanism to the device that mech_plan() described. */
 int mech_start(struct mech *mech)
 {
 	int err;
 
-	mech->ops = mech_ops_of(mech->config->mechanism);
 	snprintf(mech->irq_name, sizeof(mech->irq_name), "halfsync-%s", mech->sim->name);
 	mech->shards = kcalloc(mech->config->shards, sizeof(*mech->shards), GFP_KERNEL);
 	if (!mech->shards)
@@ -88,11 +115,29 @@ int mech_start(struct mech *mech)
 	return err;
 }
 
+/*
+ * A real-time task on a shard's CPU can keep its threads from ever running, and so from
+ * finishing. The caller is running, so bring them all to its CPU, at an ordinary priority.
+ */
+void mech_unstarve(struct mech *mech)
+{
+	const struct cpumask *here = cpumask_of(raw_smp_processor_id());
+
+	for_each_line(line, mech->sim) {
+		struct mech_shard *shard = mech->shards[line->index];
+
+		irq_set_affinity(line->irq, here);
+		if (shard)
+			mech_move_threads(shard, here);
+	}
+}
+
 /* No event may be in flight. Once this returns, no handler is running either. */
 void mech_stop(struct mech *mech)
 {
 	const struct mech_ops *ops = mech->ops;
 
+	mech_unstarve(mech);
 	if (ops->quiesce)
 		ops->quiesce(mech);
 	for_each_line(line, mech->sim) {
@@ -113,6 +158,33 @@ void mech_stop(struct mech *mech)
 		kfree(shard);
 	}
 	kfree(mech->shards);
+}
+
+/* May an event with these HALFSYNC_* flags be written? */
+int mech_check_event(const struct mech *mech, u32 flags)
+{
+	if ((flags & HALFSYNC_URGENT && !mech->ops->is_ours) ||
+	    (flags & HALFSYNC_KEYED && !mechanism_facts[mech->config->mechanism].in_order))
+		return -EOPNOTSUPP;
+	/* The generator could fill the queue, and the top half drop an accepted event. */
+	return mech->ops->drops && mech->config->rate ? -EBUSY : 0;
+}
+
+/* The submit operation where a place in the device's FIFO is a promise to run the event. */
+int mech_post(struct mech_shard *shard, struct sim_event *event, u32 flags)
+{
+	s64 place = sim_post(event, !(flags & SUBMIT_BATCH));
+
+	if (place >= 0)
+		return 0;
+	sim_unreserve(event);
+	return place;
+}
+
+void mech_fetch_written(struct mech_shard *shard, bool fifo_full)
+{
+	if (shard->mech->ops->fetch_written)
+		shard->mech->ops->fetch_written(shard, fifo_full);
 }
 
 void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)

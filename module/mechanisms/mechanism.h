@@ -2,13 +2,15 @@
 /*
  * The ways to get an event from the interrupt to the handler, behind one table.
  *
- *   top_half.c, halfsync.c, children.c  ours
+ *   top_half.c, halfsync.c, children.c, writers.c  ours
  *   per_event.c         workqueue, workqueue-unbound, kthread-worker
  *   fifo.c              threaded, workqueue-fifo, softirq
  *   oneshot.c           oneshot, oneshot-split
  *   inline.c            inline
  *   napi.c              napi
  *   leader_followers.c  leader-followers
+ *
+ * They share settings.c, threads.c for their threads, and atomic.c where they have none.
  */
 #ifndef HALFSYNC_MECHANISM_H
 #define HALFSYNC_MECHANISM_H
@@ -17,6 +19,8 @@
 #include <linux/interrupt.h>
 
 #include "sim/sim.h"
+
+struct resolver;
 
 /* What a stock top half takes from the device at a time, so that it stays short. */
 #define MECH_BUDGET	64
@@ -44,11 +48,12 @@ struct mech_handler {
 struct mech {
 	struct sim_device *sim;
 	const struct halfsync_config *config;
-	const struct cpumask *cpus;	/* for the workers, or NULL */
+	bool spread;
 	struct mech_handler handler;
 	const char *reason;		/* why mech_start() failed */
 
 	const struct mech_ops *ops;
+	bool may_sleep;			/* in the handler */
 	char irq_name[HALFSYNC_NAME_SIZE + 16];
 	struct mech_shard **shards;
 	void *shared;			/* the mechanism's own */
@@ -76,16 +81,15 @@ struct mech_shard {
 	} hog;
 };
 
-#define MECH_ATOMIC	BIT(0)	/* the handler may not sleep */
-#define MECH_SERIAL	BIT(1)	/* one event at a time and in order */
-#define MECH_DROPS	BIT(2)	/* its top half drops what its queue cannot hold */
-#define MECH_FULL	BIT(3)	/* it honours every setting */
-#define MECH_KEYS	(MECH_SERIAL | MECH_FULL)	/* either keeps keys in order */
+#define SUBMIT_NOWAIT	BIT(0)	/* the writer may not wait, or run its own event */
+#define SUBMIT_BATCH	BIT(1)	/* it raises the interrupt later, for a whole batch */
 
 /**
- * struct mech_ops - a mechanism. Only @shard_size and @top_half are required.
- * @flags: MECH_*
- * @workers: threads per line by default, unless it is serial
+ * struct mech_ops - a mechanism. Only @shard_size, @top_half and @submit are required.
+ * @is_ours: it honours every setting, and urgent events
+ * @drops: its top half drops what its queue cannot hold
+ * @workers: threads per line by default; zero if it runs one event at a time
+ * @event_size: bytes that it needs in each event, at sim_priv()
  * @shard_size: size of the structure that starts with the &struct mech_shard
  * @irq_flags: for request_threaded_irq()
  * @top_half: likewise; gets the shard
@@ -96,13 +100,16 @@ struct mech_shard {
  * @teardown_shard: undoes @setup_shard, after the lines are freed
  * @teardown: undoes @setup, even a failed one
  * @add_stats: adds what it knows about a shard
- * @poll: halfsync_poll()
- * @read_queue: halfsync_read_stats() of the queue that the device feeds
- * @submit_wait: halfsync_submit_wait(), for an event that bypasses the device
+ * @submit: takes a written event that has its FIFO slot, with SUBMIT_* flags.
+ *	Returns 0 if it is accepted. Either way the event is no longer the caller's.
+ * @fetch_written: a writer is about to wait, for its events or for room in a full FIFO,
+ *	so it should not hold those events back in the device
  */
 struct mech_ops {
-	u32 flags;
+	bool is_ours;
+	bool drops;
 	u32 workers;
+	size_t event_size;
 	size_t shard_size;
 	unsigned long irq_flags;
 	irq_handler_t top_half;
@@ -113,9 +120,8 @@ struct mech_ops {
 	void (*teardown_shard)(struct mech_shard *shard);
 	void (*teardown)(struct mech *mech);
 	void (*add_stats)(struct mech_shard *shard, struct halfsync_stats *stats);
-	bool (*poll)(struct mech_shard *shard);
-	void (*read_queue)(struct mech_shard *shard, struct halfsync_queue_stats *stats);
-	int (*submit_wait)(struct mech_shard *shard, struct sim_event *event);
+	int (*submit)(struct mech_shard *shard, struct sim_event *event, u32 flags);
+	void (*fetch_written)(struct mech_shard *shard, bool fifo_full);
 };
 
 extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueue,
@@ -123,9 +129,14 @@ extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueu
 	mech_oneshot, mech_oneshot_split, mech_softirq, mech_inline, mech_napi;
 
 const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
-u64 mech_shard_bytes(const struct halfsync_config *config, u32 descriptors);
+void mech_resolve(struct resolver *r);
+u64 mech_plan(struct mech *mech);
 int mech_start(struct mech *mech);
+void mech_unstarve(struct mech *mech);
 void mech_stop(struct mech *mech);
+int mech_check_event(const struct mech *mech, u32 flags);
+int mech_post(struct mech_shard *shard, struct sim_event *event, u32 flags);
+void mech_fetch_written(struct mech_shard *shard, bool fifo_full);
 void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats);
 
 /* atomic.c */

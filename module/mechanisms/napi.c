@@ -89,9 +89,9 @@ static void napi_teardown(struct mech *mech)
 }
 
 const struct mech_ops mech_napi = {
-	.flags = MECH_SERIAL | MECH_ATOMIC,
 	.shard_size = sizeof(struct napi_shard),
 	.top_half = napi_top_half,
+	.submit = mech_post,
 	.setup = napi_setup,
 	.setup_shard = napi_setup_shard,
 	.quiesce = napi_quiesce,

@@ -16,7 +16,7 @@ struct split_shard {
 	atomic_t queued;	/* slow events that have not begun; only the thread adds */
 };
 
-/* In the descriptor's cb. */
+/* In each event, at sim_priv(). */
 struct slow_event {
 	struct work_struct work;
 	struct split_shard *split;
@@ -69,25 +69,26 @@ static irqreturn_t oneshot_thread(int irq, void *data)
 }
 
 const struct mech_ops mech_oneshot = {
-	.flags = MECH_SERIAL,
 	.shard_size = sizeof(struct mech_shard),
 	.irq_flags = IRQF_ONESHOT,
 	.top_half = oneshot_top_half,
+	.submit = mech_post,
 	.irq_thread = oneshot_thread,
 };
 
 static void run_slow_event(struct work_struct *work)
 {
-	struct split_shard *split = container_of(work, struct slow_event, work)->split;
+	struct slow_event *slow = container_of(work, struct slow_event, work);
+	struct split_shard *split = slow->split;
 
 	atomic_dec(&split->queued);
-	split->shard.mech->handler.run(container_of((void *)work, struct sim_event, cb));
+	split->shard.mech->handler.run(sim_event_of(slow));
 }
 
 static void run_or_pass_on(struct mech_shard *shard, struct sim_event *event)
 {
 	struct split_shard *split = container_of(shard, struct split_shard, shard);
-	struct slow_event *slow = (struct slow_event *)event->cb;
+	struct slow_event *slow = sim_priv(event);
 
 	/* A full workqueue pushes back, since the thread stops reading while it helps. */
 	if (!schedule_is_slow(shard->mech->sim->schedule, event->id) ||
@@ -129,9 +130,11 @@ static void split_add_stats(struct mech_shard *shard, struct halfsync_stats *sta
 
 const struct mech_ops mech_oneshot_split = {
 	.workers = HALFSYNC_MAX_WORKERS,
+	.event_size = sizeof(struct slow_event),
 	.shard_size = sizeof(struct split_shard),
 	.irq_flags = IRQF_ONESHOT,
 	.top_half = oneshot_top_half,
+	.submit = mech_post,
 	.irq_thread = split_thread,
 	.setup_shard = split_setup_shard,
 	.teardown_shard = split_teardown_shard,

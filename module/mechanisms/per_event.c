@@ -20,7 +20,7 @@ struct work_shard {
 	struct kthread_worker worker;
 };
 
-/* In the descriptor's cb. */
+/* In each event, at sim_priv(). */
 struct event_work {
 	union {
 		struct work_struct work;
@@ -29,14 +29,12 @@ struct event_work {
 	struct work_shard *ws;
 };
 
-static_assert(sizeof(struct event_work) <= sizeof_field(struct sim_event, cb));
-
 static void run(struct event_work *ew)
 {
 	struct work_shard *ws = ew->ws;
 
 	atomic_dec(&ws->queued);
-	ws->shard.mech->handler.run(container_of((void *)ew, struct sim_event, cb));
+	ws->shard.mech->handler.run(sim_event_of(ew));
 }
 
 static void work_fn(struct work_struct *work)
@@ -71,7 +69,7 @@ static irqreturn_t work_top_half(int irq, void *data)
 		mech_note_wakeup(shard);
 
 	while (count--) {
-		struct event_work *ew = (struct event_work *)sim_batch_pop(&events)->cb;
+		struct event_work *ew = sim_priv(sim_batch_pop(&events));
 
 		ew->ws = ws;
 		if (ws->workqueue) {
@@ -133,10 +131,12 @@ static void work_add_stats(struct mech_shard *shard, struct halfsync_stats *stat
 }
 
 #define WORKQUEUE_MECHANISM {				\
-	.flags = MECH_DROPS,				\
+	.drops = true,					\
 	.workers = HALFSYNC_MAX_WORKERS,		\
 	.shard_size = sizeof(struct work_shard),		\
 	.top_half = work_top_half,			\
+	.submit = mech_post,				\
+	.event_size = sizeof(struct event_work),	\
 	.setup_shard = workqueue_setup_shard,		\
 	.teardown_shard = workqueue_teardown_shard,	\
 	.add_stats = work_add_stats,			\
@@ -146,9 +146,11 @@ const struct mech_ops mech_workqueue = WORKQUEUE_MECHANISM;
 const struct mech_ops mech_workqueue_unbound = WORKQUEUE_MECHANISM;
 
 const struct mech_ops mech_kthread_worker = {
-	.flags = MECH_SERIAL | MECH_DROPS,
+	.drops = true,
 	.shard_size = sizeof(struct work_shard),
 	.top_half = work_top_half,
+	.submit = mech_post,
+	.event_size = sizeof(struct event_work),
 	.setup_shard = kworker_setup_shard,
 	.teardown_shard = kworker_teardown_shard,
 	.add_stats = work_add_stats,

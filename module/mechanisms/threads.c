@@ -76,6 +76,21 @@ void mech_rest_if_hogging(struct mech_shard *shard)
 	shard->hog.next_check = jiffies + HZ / 2;
 }
 
+static void move_thread(struct task_struct *task, const struct cpumask *cpus)
+{
+	set_policy(task, HALFSYNC_SCHED_OTHER, 0);
+	set_cpus_allowed_ptr(task, cpus);
+}
+
+/* For mech_unstarve(). */
+void mech_move_threads(struct mech_shard *shard, const struct cpumask *cpus)
+{
+	if (shard->irq_thread)
+		move_thread(shard->irq_thread, cpus);
+	for (u32 i = 0; i < shard->nr_threads; i++)
+		move_thread(shard->threads[i], cpus);
+}
+
 void mech_stop_threads(struct mech_shard *shard)
 {
 	while (shard->nr_threads)

@@ -9,6 +9,7 @@
 
 int mech_add_thread(struct mech_shard *shard, int (*function)(void *data), void *data);
 void mech_adopt_irq_thread(struct mech_shard *shard);
+void mech_move_threads(struct mech_shard *shard, const struct cpumask *cpus);
 void mech_stop_threads(struct mech_shard *shard);
 void mech_pin_to_line(struct mech_shard *shard);
 void mech_rest_if_hogging(struct mech_shard *shard);
@@ -17,7 +18,7 @@ void mech_rest_if_hogging(struct mech_shard *shard);
 static inline void mech_follow_line(struct mech_shard *shard)
 {
 	if (unlikely(raw_smp_processor_id() != READ_ONCE(shard->line->cpu) ||
-		     !(current->flags & PF_NO_SETAFFINITY)))
+		     current->nr_cpus_allowed != 1 || !(current->flags & PF_NO_SETAFFINITY)))
 		mech_pin_to_line(shard);
 }
 

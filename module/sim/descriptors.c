@@ -18,6 +18,11 @@ const u8 *sim_payload(const struct sim_event *event)
 	       event->line->device->pattern + event->seq % 256;
 }
 
+static size_t event_size(const struct sim_device *device)
+{
+	return sizeof(struct sim_event) + ALIGN(device->priv_size, __alignof__(struct sim_event));
+}
+
 static struct sim_pool *pool_of(const struct sim_event *event)
 {
 	return &event->line->pools[!!(event->flags & HALFSYNC_WRITTEN)];
@@ -26,7 +31,9 @@ static struct sim_pool *pool_of(const struct sim_event *event)
 /* A number below twice the device's @descriptors that no other descriptor of the line has. */
 u32 sim_index_of(const struct sim_event *event)
 {
-	return 2 * (event - pool_of(event)->events) + !!(event->flags & HALFSYNC_WRITTEN);
+	size_t offset = (void *)event - pool_of(event)->events;
+
+	return 2 * (offset / event_size(event->line->device)) + !!(event->flags & HALFSYNC_WRITTEN);
 }
 
 static int fill_pool(struct sim_line *line, bool written)
@@ -34,12 +41,12 @@ static int fill_pool(struct sim_line *line, bool written)
 	const struct sim_device *device = line->device;
 	struct sim_pool *pool = &line->pools[written];
 
-	pool->events = kvcalloc(device->descriptors, sizeof(*pool->events), GFP_KERNEL);
+	pool->events = kvcalloc(device->descriptors, event_size(device), GFP_KERNEL);
 	if (!pool->events)
 		return -ENOMEM;
 
 	for (u32 i = device->descriptors; i--;) {
-		struct sim_event *event = &pool->events[i];
+		struct sim_event *event = pool->events + i * event_size(device);
 
 		event->line = line;
 		event->length = device->config->payload;
@@ -52,11 +59,12 @@ static int fill_pool(struct sim_line *line, bool written)
 	return 0;
 }
 
-u64 sim_line_bytes(const struct halfsync_config *config, u32 descriptors)
+u64 sim_line_bytes(const struct sim_device *device)
 {
-	u64 each = (config->rate ? 2 : 1) * sizeof(struct sim_event) + config->max_write;
+	const struct halfsync_config *config = device->config;
+	u64 each = (config->rate ? 2 : 1) * event_size(device) + config->max_write;
 
-	return sizeof(struct sim_line) + descriptors * each;
+	return sizeof(struct sim_line) + device->descriptors * each;
 }
 
 /* sim_free_descriptors() undoes this, even if it fails. */

@@ -39,7 +39,6 @@ struct sim_batch sim_read(struct sim_line *line, u32 budget)
 	line->fifo.first = node;
 	line->fifo.count -= batch.count;
 	line->written -= min(line->written, batch.count);
-	line->fifo.mixed &= line->fifo.count > 0;
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 
 	if (batch.count) {
@@ -164,7 +163,6 @@ s64 sim_post(struct sim_event *event, bool ring)
 		accept_written(line, event, now_ns);
 		fifo_append(line, event);
 		line->written = line->fifo.count;
-		line->fifo.mixed |= event->flags != HALFSYNC_WRITTEN || event->tenant;
 		place = line->accepted[0] + line->accepted[1];
 		if (ring) {
 			line->raised |= !line->masked;
@@ -179,7 +177,10 @@ static bool holds_key(const struct sim_line *line, u64 key)
 {
 	struct sim_batch rest = line->fifo;
 
-	while (rest.mixed && rest.count) {
+	/* Interrupts are off, so take a long FIFO to hold every key. */
+	if (rest.count > 4096)
+		return true;
+	while (rest.count) {
 		struct sim_event *event = sim_batch_pop(&rest);
 
 		if (event->flags & HALFSYNC_KEYED && event->key == key)
@@ -256,6 +257,6 @@ void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats)
 	raw_spin_unlock_irq(&line->lock);
 
 	stats->irq = line->irq;
-	stats->cpu = line->cpu;
+	stats->cpu = READ_ONCE(line->cpu);
 	stats->counters.in_flight += sim_in_flight(line, 0) + sim_in_flight(line, 1);
 }

@@ -44,7 +44,6 @@ static noinline bool decorate(struct sim_line *line, struct sim_event *event, u6
 	event->key = wanted.key;
 	event->flags = wanted.flags;
 	event->tenant = wanted.tenant;
-	line->fifo.mixed = true;
 	return true;
 }
 

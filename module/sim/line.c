@@ -15,7 +15,7 @@
 #include <linux/slab.h>
 
 #include "common/compat.h"
-#include "common/cpus.h"
+#include "common/meter.h"
 #include "common/pace.h"
 #include "common/trace.h"
 #include "sim.h"
@@ -25,7 +25,9 @@
 /* Interrupts are off, so no CPU can finish going offline meanwhile. */
 static u32 target_cpu(const struct sim_line *line)
 {
-	return likely(cpu_online(line->cpu)) ? line->cpu : cpumask_first(cpu_online_mask);
+	u32 cpu = READ_ONCE(line->cpu);
+
+	return likely(cpu_online(cpu)) ? cpu : cpumask_first(cpu_online_mask);
 }
 
 /* Has deliver() called by @when_ns. @now_ns is 0 if the caller has not read the clock. */
@@ -69,6 +71,7 @@ static void deliver(struct sim_line *line, u64 due_ns)
 {
 	u64 now_ns;
 
+	meter_claim();
 	if (line->masked || line->in_service || line->dead)
 		return;
 	now_ns = ktime_get_ns();
@@ -77,6 +80,11 @@ static void deliver(struct sim_line *line, u64 due_ns)
 	if (!is_asserted(line) || now_ns < line->quiet_until_ns || !in_hardirq() ||
 	    target_cpu(line) != smp_processor_id())
 		return sim_update_line(line, now_ns);
+
+	if (unlikely(pace_cpu_is_swamped(now_ns))) {
+		line->quiet_until_ns = pace_take_turn();
+		return sim_update_line(line, now_ns);
+	}
 
 	line->raised = true;
 	line->in_service = true;
@@ -114,19 +122,23 @@ static void doorbell_rang(struct irq_work *work)
 {
 	struct sim_line *line = container_of(work, struct sim_line, doorbell);
 
+	meter_interrupt_begin();
 	raw_spin_lock(&line->lock);
 	deliver(line, 0);
 	raw_spin_unlock(&line->lock);
+	meter_interrupt_end();
 }
 
 static void call_arrived(void *data)
 {
 	struct sim_line *line = data;
 
+	meter_interrupt_begin();
 	raw_spin_lock(&line->lock);
 	line->calling = false;
 	deliver(line, 0);
 	raw_spin_unlock(&line->lock);
+	meter_interrupt_end();
 }
 
 /* The first thing that a top half does. */
@@ -186,6 +198,7 @@ static const struct irq_chip sim_chip = {
 	.irq_mask = chip_mask,
 	.irq_unmask = chip_unmask,
 	.irq_eoi = chip_eoi,
+	.irq_set_affinity = sim_set_affinity,
 	.flags = IRQCHIP_SKIP_SET_WAKE,
 };
 
@@ -197,9 +210,7 @@ static int domain_map(struct irq_domain *domain, unsigned int irq, irq_hw_number
 	irq_set_chip_data(irq, line);
 	irq_set_chip_and_handler_name(irq, &sim_chip, handle_fasteoi_irq, "level");
 	/* Level: no replays from a tasklet. Unlazy: disable_irq() masks at once. */
-	irq_modify_status(irq, IRQ_NOREQUEST, IRQ_LEVEL | IRQ_DISABLE_UNLAZY | IRQ_NO_BALANCING);
-	/* An interrupt thread follows this mask. */
-	irq_data_update_effective_affinity(irq_get_irq_data(irq), cpumask_of(line->cpu));
+	irq_modify_status(irq, IRQ_NOREQUEST, IRQ_LEVEL | IRQ_DISABLE_UNLAZY | IRQ_MOVE_PCNTXT);
 	return 0;
 }
 
@@ -213,7 +224,8 @@ static void init_line(struct sim_device *device, struct sim_line *line, u64 now_
 
 	line->device = device;
 	line->index = line - device->lines;
-	line->cpu = cpu_of_shard(line->index, cpu_online_mask);
+	line->home = cpumask_nth(line->index % cpumask_weight(device->cpus), device->cpus);
+	line->cpu = line->home;
 	raw_spin_lock_init(&line->lock);
 	line->seq = config->first_seq;
 	line->masked = true;
@@ -234,7 +246,13 @@ static int map_line(struct sim_line *line)
 	return line->irq ? 0 : -ENOMEM;
 }
 
-/* Builds a device whose first six fields are set. Its generator starts paused. */
+static void free_lines(struct sim_device *device)
+{
+	kfree(device->local_line);
+	kvfree(device->lines);
+}
+
+/* Builds a device whose first eight fields are set. Its generator starts paused. */
 int sim_create(struct sim_device *device)
 {
 	const struct halfsync_config *config = device->config;
@@ -244,8 +262,11 @@ int sim_create(struct sim_device *device)
 	for (u32 i = 0; i < sizeof(device->pattern); i++)
 		device->pattern[i] = i;
 	device->lines = kvcalloc(config->shards, sizeof(*device->lines), GFP_KERNEL);
-	if (!device->lines)
+	device->local_line = kcalloc(nr_cpu_ids, sizeof(*device->local_line), GFP_KERNEL);
+	if (!device->lines || !device->local_line) {
+		free_lines(device);
 		return -ENOMEM;
+	}
 	for_each_line(line, device)
 		init_line(device, line, now_ns);
 
@@ -255,6 +276,8 @@ int sim_create(struct sim_device *device)
 		err = err ?: sim_alloc_descriptors(line) ?: map_line(line);
 	if (err)
 		sim_destroy(device);
+	else
+		sim_place_lines(device);
 	return err;
 }
 
@@ -273,6 +296,7 @@ static bool kill_line(struct sim_line *line)
 /* The interrupts must have been freed. */
 void sim_destroy(struct sim_device *device)
 {
+	sim_unplace_lines(device);
 	for_each_line(line, device) {
 		while (!kill_line(line))
 			cpu_relax();
@@ -288,5 +312,5 @@ void sim_destroy(struct sim_device *device)
 	}
 	if (device->domain)
 		irq_domain_remove(device->domain);
-	kvfree(device->lines);
+	free_lines(device);
 }

@@ -6,6 +6,7 @@
  *   fifo.c         how events enter and leave the device
  *   descriptors.c  the memory that events live in, and who has it
  *   line.c         how a line interrupts
+ *   affinity.c     which CPU it interrupts
  *
  * Unless a function says that it sleeps, any context may call it.
  */
@@ -19,12 +20,12 @@
 
 #include "common/arrivals.h"
 
+struct irq_data;
 struct irq_domain;
 
 /**
  * struct sim_event - a descriptor, which the device fills and the driver returns
  * @link: in the FIFO, in a &struct sim_batch or in a free list
- * @cb: the mechanism's, from sim_read() to sim_retire(); starts with @link
  * @line: its line; constant
  * @seq: its number within the line
  * @id: which of the schedule's events it is
@@ -39,16 +40,14 @@ struct irq_domain;
  * @start_ns: for the handler
  * @key: with %HALFSYNC_KEYED
  * @tag: for the writer
- * @fate: for the writer
  * @buffer: a written event's payload; constant
+ * @ending: for the record of how it ended
+ * @priv: the device's @priv_size bytes, zero at first, for whoever reads the device
  *
  * One party owns a descriptor at a time, and needs no lock for it.
  */
 struct sim_event {
-	union {
-		struct llist_node link;
-		u64 cb[13];
-	};
+	struct llist_node link;
 	struct sim_line *line;
 	u64 seq;
 	u64 id;
@@ -66,16 +65,33 @@ struct sim_event {
 	u64 start_ns;
 	u64 key;
 	u64 tag;
-	int *fate;
 	u8 *buffer;
+	struct sim_ending {
+		struct list_head held;
+		u64 done_ns;
+		u32 pid;
+		u16 cpu;
+		u8 status;
+		u8 flags;
+	} ending;
+	u64 priv[];
 };
+
+static inline void *sim_priv(struct sim_event *event)
+{
+	return event->priv;
+}
+
+static inline struct sim_event *sim_event_of(void *priv)
+{
+	return container_of(priv, struct sim_event, priv);
+}
 
 /* Events, oldest first. The last one's next pointer means nothing. */
 struct sim_batch {
 	struct llist_node *first;
 	struct llist_node *last;
 	u32 count;
-	bool mixed;	/* some may be keyed or urgent, or have a tenant */
 };
 
 /* Takes the first event off a batch that has one. */
@@ -91,7 +107,7 @@ static inline struct sim_event *sim_batch_pop(struct sim_batch *batch)
 /* Descriptors return to @returned locklessly, and move to @free under the lock. */
 struct sim_pool {
 	struct llist_node *free;
-	struct sim_event *events;
+	void *events;
 	struct llist_head returned ____cacheline_aligned;
 };
 
@@ -104,10 +120,13 @@ struct sim_line {
 	struct sim_device *device;
 	void *owner;
 	u32 index;
-	u32 cpu;
 	u32 irq;
 	u64 __percpu *retired;		/* two counts, by colour */
 	u8 *buffers;
+
+	/* See affinity.c. Anybody may read them. */
+	u32 cpu;
+	u32 home;
 
 	/* Guards the rest, with interrupts off. Nests inside the irq descriptor's. */
 	raw_spinlock_t lock;
@@ -155,6 +174,11 @@ struct sim_line {
  * @quota: if not zero, events that one tenant may have in flight on one line
  * @notify: called, in any context, for what sim_watch() asked about
  * @schedule: the load
+ * @priv_size: see &struct sim_event
+ * @cpus: the lines take these in turn
+ * @local_line: for each CPU, the index of a line that interrupts it, if any does.
+ *	It changes as lines move.
+ * @hotplug: on the list of devices whose lines move as CPUs come and go
  * @domain: maps lines to Linux interrupt numbers
  * @lines: config->shards of them
  * @pattern: bytes that count up; a generated payload is a window into them
@@ -166,6 +190,10 @@ struct sim_device {
 	u32 quota;
 	void (*notify)(struct sim_line *line);
 	const struct schedule *schedule;
+	u32 priv_size;
+	const struct cpumask *cpus;
+	u16 *local_line;
+	struct hlist_node hotplug;
 	struct irq_domain *domain;
 	struct sim_line *lines;
 	u8 pattern[HALFSYNC_MAX_PAYLOAD + 256];
@@ -181,6 +209,13 @@ void sim_destroy(struct sim_device *device);
 void sim_ack(struct sim_line *line);
 void sim_ring(struct sim_line *line);
 void sim_update_line(struct sim_line *line, u64 now_ns);
+
+/* affinity.c. All but the first sleep. */
+int sim_set_affinity(struct irq_data *data, const struct cpumask *cpus, bool force);
+void sim_place_lines(struct sim_device *device);
+void sim_unplace_lines(struct sim_device *device);
+int sim_module_init(void);
+void sim_module_exit(void);
 
 /* generator.c */
 u64 sim_next_due(const struct sim_line *line);
@@ -205,7 +240,7 @@ void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats);
 /* descriptors.c. The first two sleep. */
 int sim_alloc_descriptors(struct sim_line *line);
 void sim_free_descriptors(struct sim_line *line);
-u64 sim_line_bytes(const struct halfsync_config *config, u32 descriptors);
+u64 sim_line_bytes(const struct sim_device *device);
 const u8 *sim_payload(const struct sim_event *event);
 u32 sim_index_of(const struct sim_event *event);
 void sim_watch(struct sim_line *line, int what);

@@ -266,7 +266,7 @@ TEST_F(device, bad_ioctls)
 	EXPECT_EQ(-EINVAL, CALL(SUBMIT, submit, .reserved[2] = 1));
 	EXPECT_EQ(-EINVAL, CALL(SUBMIT, submit, .flags = HALFSYNC_SUBMIT_RING));
 	EXPECT_EQ(-EINVAL, CALL(STATS, stats, .id = me, .shard = 1));
-	EXPECT_EQ(-EINVAL, CALL(STATS, stats, .id = me, .reserved[13] = 1));
+	EXPECT_EQ(-EINVAL, CALL(STATS, stats, .id = me, .reserved[11] = 1));
 	EXPECT_EQ(-ENOENT, CALL(STATS, stats, .id = 1 << 30));
 	EXPECT_EQ(0, CALL(LATENCY, latency, .histogram = room, .id = me));
 	EXPECT_EQ(-EFAULT, CALL(LATENCY, latency, .histogram = room + 8, .id = me));

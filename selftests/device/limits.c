@@ -62,7 +62,7 @@ TEST(impossible_mixtures_are_refused_with_the_reason)
 	};
 	struct halfsync_create request = request_of("");
 
-	request.flags = 8;
+	request.flags = 1 << 31;
 	check_refusal(request, EINVAL, "flags");
 	request = request_of("");
 	request.reserved[28] = 1;

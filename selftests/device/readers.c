@@ -156,6 +156,8 @@ TEST(records_leak_nothing)
 	module_load("rate=1000");
 	check_record(open_default(O_RDONLY));
 	for (int mechanism = 0; mechanism_names[mechanism]; mechanism++) {
+		if (!mechanism_is_built(mechanism))
+			continue;
 		fd = pipeline("mechanism=%d depth=8 rate=2000 count=20 records", mechanism);
 		start(fd);
 		check_record(fd);

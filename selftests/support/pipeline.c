@@ -79,6 +79,12 @@ int pipeline(const char *format, ...)
 	return fd;
 }
 
+/* Only napi depends on the kernel's configuration. */
+bool mechanism_is_built(unsigned int mechanism)
+{
+	return mechanism != HALFSYNC_MECH_NAPI || !access("/proc/net", F_OK);
+}
+
 /* Small and quick to drain. Draws again until the validator accepts the mixture. */
 int random_pipeline(const char *fixed_settings)
 {
@@ -105,14 +111,17 @@ int random_pipeline(const char *fixed_settings)
 		{ "sleep_every", { 2, 3, 10 } },
 	};
 	/* Drawn once, or the mechanisms that refuse most options would hardly ever run. */
-	const char *mechanism = mechanism_names[random_below(2) ? 0 : random_below(10)];
+	__u64 mechanism = random_below(2) ? 0 : random_below(HALFSYNC_MECHANISMS);
+
+	if (!mechanism_is_built(mechanism))
+		mechanism = HALFSYNC_MECH_HALFSYNC;
 
 	for (;;) {
 		struct halfsync_create request;
 		char settings[512], *end = settings;
 		int fd;
 
-		end += sprintf(end, "mechanism=%s max_write=16 shards=%llu", mechanism,
+		end += sprintf(end, "mechanism=%s max_write=16 shards=%llu", mechanism_names[mechanism],
 			       1 + random_below(3));
 		end += sprintf(end, " depth=%d", depths[random_below(5)]);
 		end += sprintf(end, " policy=%s", policy_names[random_below(5)]);

@@ -83,6 +83,7 @@ void module_unload(void);
 struct halfsync_create request_of(const char *settings);
 int try_create(struct halfsync_create *request);
 __printf(1, 2) int pipeline(const char *format, ...);
+bool mechanism_is_built(unsigned int mechanism);
 int random_pipeline(const char *fixed_settings);
 
 /* device.c */

@@ -22,8 +22,6 @@ void wait_for_quiet(void)
 		busy = quotient(excess(now.busy_ns, before.busy_ns), now.now_ns - before.now_ns);
 	} while (busy > QUIET_CPUS && now.now_ns < give_up_ns && !latch_is_open(&interrupted));
 	close(fd);
-	if (!now.busy_ns)
-		complain("CPU per event is unknown: this kernel has no exact idle time");
 	if (busy > QUIET_CPUS && now.now_ns >= give_up_ns)
-		complain("other work keeps %.2f CPUs busy, and will count as CPU per event", busy);
+		complain("other work keeps %.2f CPUs busy, and may delay events", busy);
 }

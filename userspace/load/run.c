@@ -41,7 +41,9 @@ static int create_pipeline(struct run *run)
 	struct load *load = &result->load;
 	struct schedule *schedule = &run->schedule;
 	struct halfsync_create request = {
-		.config = load->config, .load = (uintptr_t)&schedule->load
+		.config = load->config,
+		.flags = HALFSYNC_CREATE_METER,
+		.load = (uintptr_t)&schedule->load,
 	};
 	int fd;
 
@@ -187,8 +189,8 @@ static void compute_rates(const struct run *run, const struct mark *from, const 
 	result->elapsed_ns = end->now_ns - end->started_ns;
 	result->warmup_ns = larger(warm->now_ns, end->started_ns) - end->started_ns;
 	result->completed_per_s = quotient(completed * 1e9, result->elapsed_ns - result->warmup_ns);
-	if (end->busy_ns > warm->busy_ns)
-		result->cpu_ns_per_event = quotient(end->busy_ns - warm->busy_ns, completed);
+	if (end->cpu_ns > warm->cpu_ns)
+		result->cpu_ns_per_event = quotient(end->cpu_ns - warm->cpu_ns, completed);
 	if (run->background)
 		result->background_percent = 100.0 * (to->kept_ns - from->kept_ns) /
 			(end->now_ns - warm->now_ns) / background_loops(run->background);

@@ -180,7 +180,7 @@ void report_result(const struct result *result, const struct list *percentiles)
 	       show_time(result->elapsed_ns - result->warmup_ns).s);
 	if (result->cpu_ns_per_event)
 		printf(", %s of CPU per event", show_time(result->cpu_ns_per_event).s);
-	else if (!result->stats.busy_ns)
+	else if (!result->stats.cpu_ns)
 		printf(", CPU cost unknown");
 	printf(", %llu context switches\n", result->context_switches);
 	if (result->load.background)

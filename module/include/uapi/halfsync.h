@@ -280,11 +280,13 @@ struct halfsync_stamp {
 #define HALFSYNC_CREATE_RINGS	(1 << 1)
 /* Let a shard that cannot keep up use idle CPUs among those allowed. */
 #define HALFSYNC_CREATE_SPREAD	(1 << 2)
+/* Measure the CPU time that the load takes, for cpu_ns in &struct halfsync_stats. */
+#define HALFSYNC_CREATE_METER	(1 << 3)
 
 /**
  * struct halfsync_create - request for a private pipeline
  * @config: its settings; on success, with the defaults filled in
- * @cpus: bitmap of CPUs that the shards' workers take in turn, or all zero
+ * @cpus: bitmap of CPUs that the shards take in turn, or all zero
  * @flags: HALFSYNC_CREATE_*
  * @reserved: zero
  * @load: address of a &struct halfsync_load, or zero
@@ -477,6 +479,8 @@ struct halfsync_stage {
  * @id: in: HALFSYNC_ID_*, or the lowest id wanted. Out: the pipeline read.
  * @shard: in: a shard, or %HALFSYNC_ALL_SHARDS
  * @reserved: zero
+ * @cpu_ns: with %HALFSYNC_CREATE_METER, a running total of the CPU time that loads
+ *	take; zero without it, or if the kernel has no tracepoints
  * @name: its directory in debugfs
  * @state: HALFSYNC_STATE_* of any shard read
  * @irq: Linux interrupt number of the last shard read
@@ -495,7 +499,8 @@ struct halfsync_stage {
 struct halfsync_stats {
 	__u32 id;
 	__u32 shard;
-	__u32 reserved[14];
+	__u32 reserved[12];
+	__aligned_u64 cpu_ns;
 	char name[HALFSYNC_NAME_SIZE];
 	__u32 state;
 	__u32 irq;
