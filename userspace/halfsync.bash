@@ -16,8 +16,13 @@ _halfsync() {
 		words="$(_halfsync_choices "$tool") --help --version"
 	elif [[ $word == -* ]]; then
 		words="$("$tool" "$command" --help 2>&1 | grep -oE '^  --[a-z-]+') --help"
-	elif [[ $previous == --svg || $previous == --output || $command == plot ]]; then
-		compopt -o default 2>/dev/null
+	elif [[ $previous =~ ^--(svg|output|replay)$ || $command == plot ]]; then
+		compopt -o filenames 2>/dev/null
+		mapfile -t COMPREPLY < <(compgen -f -- "$word")
+		return
+	elif [ "$previous" = --require ]; then
+		compopt -o nospace 2>/dev/null
+		words='p50= p99= p99.9= max= loss= start.p99= start.max='
 	elif [[ $previous == --* ]]; then
 		words=$(_halfsync_choices "$tool" "$command" "$previous")
 		[[ $word != *,* ]] || prefix=${word%,*},

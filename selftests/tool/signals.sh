@@ -66,7 +66,7 @@ second_request_exits() {
 
 outlives_nohup() {
 	module_load
-	nohup halfsync load --duration 0 --rate 100 >"$tmp/text" &
+	(trap '' HUP && exec halfsync load --duration 0 --rate 100 >"$tmp/text") &
 	eventually is_running
 	kill -HUP $!
 	eventually stat_is . offered -ge $(($(stat_of . offered) + 20))
