@@ -16,14 +16,14 @@ sanitize=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 # A sanitizer's status must not pass for one of the tool's.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 
-# unit_test SOURCE: links it with the sanitized tool, and runs it.
+# unit_test SOURCE [LINKER_OPTION]: links it with the sanitized tool, and runs it.
 unit_test() {
 	local objects
 
 	mapfile -t objects < <(find "$tmp/build" -name '*.o' ! -name main.o ! -path '*/commands/*')
 	"${CC:-cc}" "${sanitize[@]}" -Wall -Wextra -Werror -D_GNU_SOURCE -I"$top/module" \
 		-I"$top/module/include" -I"$top/userspace" -o "$tmp/unit" "$top/$1" \
-		"${objects[@]}" -lcsv -ljson-c -lz -lm
+		"${objects[@]}" "${@:2}" -lcsv -ljson-c -lz -lm
 	SEED=${SEED:-$HALFSYNC_SEED} "$tmp/unit"
 }
 
@@ -81,7 +81,7 @@ mistakes() {
 	rejects '--mechanisms' compare --mechanism threaded
 	rejects 'never' sweep --duration 0
 	rejects 'needs --budget' size --rate 1k --service 1ms
-	rejects 'did you mean flood' bench --only sparse,flod
+	rejects 'did you mean flood' bench --only short,flod
 	rejects 'did you mean deadlock' demo deadlok
 }
 
@@ -101,6 +101,24 @@ values_as_typed() {
 	done
 	"$tool" load --percentiles 99,99.9,50 --help
 	"$tool" sweep --rates 2,500 --help 2>&1 >/dev/null | grep 'is two values'
+}
+
+bad_requirements() {
+	rejects 'a key and its limit' load --require p99
+	rejects 'a key and its limit' load --require p99=1ms,,max=2ms
+	rejects 'upper limit' load --require 'p99>50us'
+	rejects 'needs a unit' load --require p99=50
+	rejects 'over 0' load --require p99=0
+	rejects 'up to 100' compare --require p9999=1ms
+	rejects 'such as p99, or max, or loss' sweep --require mean=1ms
+	rejects 'did you mean start' load --require strat.p99=1ms
+	rejects 'comma' load --require p99=1,000us
+	rejects 'comma' load --require p99,9=1ms
+	rejects 'loss=0.1%' load --require loss=0.001
+	rejects '100% at most' load --require loss=101%
+	rejects '16 latency goals' load --require "$(seq -s, -f p%g=1s 17)"
+	rejects 'time every event' compare --require max=1ms --time-every 2
+	rejects 'closed loop' sweep --require p99=1ms --window 4
 }
 
 ignored_settings() {
@@ -123,8 +141,10 @@ completion() {
 	completes '--policy --poll' load --po
 	completes drop-oldest load --policy d
 	completes drop-oldest load --policy = d
-	completes sparse,stream bench --only sparse,st
+	completes short,varied bench --only short,va
 	completes deadlock demo d
+	completes 'p99= p99.9=' load --require p9
+	completes "$top/userspace/main.c" compare --replay "$top/userspace/mai"
 }
 
 sizes() {
@@ -162,9 +182,14 @@ measure_all() {
 			run "$name" load $options --duration 200ms
 		done <provocations
 		run compare compare --rate 5k --sleep 5ms --sleep-every 50 --duration 50ms --repeat 1
-		run bench bench --duration 20ms --mechanisms halfsync,workqueue,oneshot
+		run capacity sweep --work 20us --require p99=200us --count 500
+		run bench bench --duration 10ms --mechanisms halfsync,workqueue,workqueue-unbound \
+			--only short,varied,bursts,heavy-tail,rare-sleep,some-sleep,all-sleep
+		run targets bench --duration 20ms --mechanisms halfsync,oneshot --only \
+			family,rare,closed,moderation,overload,flood,features,realtime,memory,tenfold,$1
 	END
-	"$vm" --icount --add "$tmp/measure" --add "$tmp/provocations" -- sh measure >"$tmp/all"
+	"$vm" --icount --add "$tmp/measure" --add "$tmp/provocations" -- \
+		sh measure spread,polling,shards,rings >"$tmp/all"
 }
 
 measured() {
@@ -183,17 +208,10 @@ healthy() {
 	done
 }
 
-unknown_cost() {
+unknown_idle_time() {
 	"$vm" --icount --append nohz=off -- sh -c 'insmod halfsync.ko
-		halfsync load --count 10; halfsync top --interval 100ms
-		halfsync bench --only stream,burst --mechanisms halfsync,oneshot --duration 5ms --check
-		echo "status $?"' >"$tmp/stdout" 2>"$tmp/stderr"
-	grep 'completed/s over .* CPU cost unknown' "$tmp/stdout"
+		halfsync top --interval 100ms' >"$tmp/stdout"
 	grep -E '^halfsync top: .* completed/s, instructions clock' "$tmp/stdout"
-	grep 'CPU per event is unknown' "$tmp/stderr"
-	# Only the latency of stream can be judged.
-	grep -x '1 of 1 targets met' "$tmp/stdout"
-	grep -x 'status 1' "$tmp/stdout"
 }
 
 # It needs two CPUs to run at once, which a busy host allows only now and then.
@@ -228,19 +246,32 @@ stalls_lose() {
 	measured compare
 	holds "$tmp/compare" '.winner.name as $winner | .mechanisms[] | select(.name == $winner) |
 		.start_p99_ns < 1e6'
-	holds "$tmp/compare" '[.mechanisms[] | select(.refused).name] == ["softirq", "inline"]'
+	holds "$tmp/compare" '[.mechanisms[] | select(.refused).name] == ["softirq", "inline", "napi"]'
 }
 
 bench_adds_up() {
 	measured bench
-	holds "$tmp/bench" '(.tables[1].rows | .[1].cpu_ns_per_event / .[0].cpu_ns_per_event -
-		.[1].ratio) | fabs < 0.01'
-	holds "$tmp/bench" '([.tables[:7][].rows[2].ratio | [., 10] | min | log] | add / 7 | exp) -
-		.headline.oneshot | fabs < 0.01'
-	holds "$tmp/bench" 'all(.targets[]; .met == (.value >= (.at_least // 0) and
-		.value <= (.at_most // infinite))) and (.targets | length) == 17'
-	holds "$tmp/bench" '.tables[7].rows | .[0].share > 20 and .[2].share < 10'
-	holds "$tmp/bench" '.skipped == ["polling", "shards", "rings"]'
+	holds "$tmp/bench" '(.tables | length) == 7 and all(.tables[];
+		(.rows[1:] | max_by(.capacity_per_s)) as $best | .best_stock == $best.name and
+		(.rows[0].capacity_per_s / $best.capacity_per_s / .ratio - 1 | fabs) < 0.001)'
+	holds "$tmp/bench" '([.tables[].ratio | [., 10] | min | log] | add / 7 | exp) -
+		.headline.geometric_mean | fabs < 0.01'
+	holds "$tmp/bench" 'all(.tables[]; (.options | capture("p99=(?<us>[0-9]+)us").us | tonumber) as $us |
+		all(.rows[]; .total_p99_ns <= 1000 * $us and .lost == 0))'
+	holds "$tmp/bench" '[.targets[].value] == [.tables[].ratio, .headline.geometric_mean]'
+}
+
+bench_judges_the_rest() {
+	measured targets
+	holds "$tmp/targets" '[.targets[].part] | unique == ["closed", "family", "features", "flood",
+		"memory", "moderation", "overload", "rare", "realtime", "tenfold"]'
+	holds "$tmp/targets" 'all(.targets[]; .met == (.value >= (.at_least // -infinite) and
+		.value <= (.at_most // infinite))) and (.targets | length) == 20'
+	holds "$tmp/targets" '.tables[] | select(.judged_by == "background_percent").rows |
+		.[0].share > 20 and .[1].share < 10'
+	holds "$tmp/targets" '[.tables[] | select(.name == "family").options] | unique | length == 16'
+	holds "$tmp/targets" '.skipped == ["spread", "polling", "shards", "rings"] and
+		(has("headline") | not)'
 }
 
 plots() {
@@ -251,12 +282,21 @@ plots() {
 		grep -q '>knee<' "$tmp/plot.svg"
 		grep -q 'clock: instructions' "$tmp/plot.svg"
 	done
+	measured capacity
+	"$tool" plot "$tmp/capacity" >"$tmp/plot.svg"
+	grep -q '>capacity<' "$tmp/plot.svg"
+	grep -q '>limit<' "$tmp/plot.svg"
 	measured histogram
 	"$tool" plot <"$tmp/histogram" >"$tmp/plot.svg"
 	grep -q 'due to handler' "$tmp/plot.svg"
 	jq '.points |= .[:1] | .knee = null' "$tmp/rates" | "$tool" plot >"$tmp/plot.svg"
 	grep -q '</svg>' "$tmp/plot.svg"
 	refuses grep -q '>knee<' "$tmp/plot.svg"
+}
+
+saved_results() {
+	"$tool" plot "$top/selftests/host/saved/load-v1.json" | grep -q 'due to handler'
+	"$tool" plot "$top/selftests/host/saved/sweep-v1.json" | grep -q '>knee<'
 }
 
 text_stays_text() {
@@ -361,9 +401,12 @@ check "the tool builds with sanitizers" \
 	make -s -j2 -C "$top/userspace" O="$tmp/build" CFLAGS="${sanitize[*]}"
 check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
 check "--verify and the ledger check catch planted faults" unit_test selftests/host/verdicts.c
+check "requirements, searches and rankings give known answers" \
+	unit_test selftests/host/judging.c -Wl,--wrap=try_load
 check "--help has a valid example, and the man page every option" help_and_man_page
 check "a mistake is named, and exits 2" mistakes
 check "values are read as people type them, and a comma is not misread" values_as_typed
+check "a bad requirement is explained" bad_requirements
 check "a setting that would have no effect is refused" ignored_settings
 check "bash completion" completion
 check "size follows Little's law, or says why not" sizes
@@ -371,13 +414,15 @@ check "a guest takes measurements on the instruction clock" measure_all
 for name in source-overrun queue-too-deep handoff-cost copy-cost context-switch-storm; do
 	check "diagnosis: $name" diagnosed $name
 done
-check "a CPU cost that the kernel cannot give is called unknown" unknown_cost
+check "top leaves out a busy time that the kernel cannot give" unknown_idle_time
 check "diagnosis: queue-contention" contention
 check "a healthy run has no diagnosis" healthy
 check "the JSON of load is labelled and consistent" load_json
 check "sweep finds the knee" knees
 check "compare does not recommend a mechanism that stalls" stalls_lose
 check "bench's ratios, headline and verdicts follow from its rows" bench_adds_up
+check "bench judges every other target" bench_judges_the_rest
+check "results saved by version 1 are still drawn" saved_results
 check "plots are drawn from saved JSON" plots
 check "titles, labels and file names stay text" text_stays_text
 check "a title cannot make the SVG malformed" markup_stays_text
