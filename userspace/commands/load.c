@@ -70,7 +70,6 @@ static int run(char **arguments)
 	if (output.max_latency_ns)
 		requirement_add(&output.requirement, max_latency_goal(&output));
 	requirement_prepare(&output.requirement, &load);
-	catch_interrupts();
 	result = run_load(&load);
 	met = requirement_met(&output.requirement, result);
 	ok = result_ok(result) && met;

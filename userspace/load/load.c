@@ -153,8 +153,8 @@ static void load_imply_arrival(struct load *load)
 		load->extra.window = load->extra.window ?: 1;
 }
 
-void load_parse(struct load *load, const struct command *command, char **arguments,
-		struct option_group own)
+static void take_options(struct load *load, const struct command *command, char **arguments,
+			 struct option_group own)
 {
 	const struct option_group groups[] = {
 		{ "Traffic", traffic_options, load },
@@ -165,8 +165,14 @@ void load_parse(struct load *load, const struct command *command, char **argumen
 		{ }
 	};
 
-	*load = load_defaults();
 	options_parse(command, arguments, groups);
+}
+
+void load_parse(struct load *load, const struct command *command, char **arguments,
+		struct option_group own)
+{
+	*load = load_defaults();
+	take_options(load, command, arguments, own);
 	load_imply_arrival(load);
 }
 
@@ -194,14 +200,21 @@ void load_parse_only(struct load *load, const char *const *names, const struct c
 	load_imply_arrival(load);
 }
 
-struct load load_from(const char *options)
+void load_amend(struct load *load, const char *options)
 {
 	char *rest = strdupa(options), *words[LIST_MAX] = { };
-	struct load load;
 
 	for (int i = 0; rest && i < LIST_MAX - 1; i++)
 		words[i] = strsep(&rest, " ");
-	load_parse(&load, &(struct command){ }, words, (struct option_group){ });
+	take_options(load, &(struct command){ }, words, (struct option_group){ });
+}
+
+struct load load_from(const char *options)
+{
+	struct load load = load_defaults();
+
+	load_amend(&load, options);
+	load_imply_arrival(&load);
 	return load;
 }
 

@@ -67,6 +67,8 @@ void load_parse_only(struct load *load, const char *const *names, const struct c
 		     char **arguments, struct option_group own);
 /* The load that some options describe, such as "--rate 2k --sleep 1ms". */
 struct load load_from(const char *options);
+/* Applies more options, as if they ended its command line. They may not change its arrivals. */
+void load_amend(struct load *load, const char *options);
 /* For one run of many: unless its length was chosen, it lasts @duration_ns after warm-up. */
 void load_must_end(struct load *load, u64 duration_ns);
 /* Fills in the tool's own defaults, and exits on options that contradict each other. */

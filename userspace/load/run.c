@@ -270,7 +270,6 @@ static void run_pipeline(struct run *run)
 	const struct load *load = run->load;
 
 	latch_close(&attention);
-	catch_interrupts();
 	if (load->background)
 		run->background = background_start(run->fd);
 	if (load->source == SOURCE_RING)
@@ -290,18 +289,36 @@ static void run_pipeline(struct run *run)
 	close(run->fd);
 }
 
-struct result *try_load(const struct load *wanted)
+static struct result *attempt(const struct load *wanted, bool start)
 {
 	struct result *result = zalloc(1, sizeof(*result));
 	struct run run = { .result = result, .load = &result->load };
 
+	result->wanted = *wanted;
 	result->load = *wanted;
 	load_settle(&result->load);
 	run.fd = create_pipeline(&run);
-	if (run.fd >= 0)
+	if (run.fd >= 0 && start)
 		run_pipeline(&run);
+	else if (run.fd >= 0)
+		close(run.fd);
 	free((void *)run.schedule.replay);
 	return result;
+}
+
+struct result *try_load(const struct load *load)
+{
+	catch_interrupts();
+	return attempt(load, true);
+}
+
+bool load_is_accepted(const struct load *load)
+{
+	struct result *result = attempt(load, false);
+	bool accepted = !result->refusal;
+
+	free(result);
+	return accepted;
 }
 
 void exit_if_refused(int refusal, const char *reason)

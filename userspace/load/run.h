@@ -8,6 +8,7 @@
 
 /**
  * struct result - what a run measured
+ * @wanted: the load as it was asked for
  * @load: the load, with every default filled in
  * @refusal: 0, or the exit status for a load that could not run
  * @reason: why it could not
@@ -26,6 +27,7 @@
  * @context_switches: on all CPUs, in the whole run
  */
 struct result {
+	struct load wanted;
 	struct load load;
 	int refusal;
 	char reason[160];
@@ -46,6 +48,8 @@ struct result {
 /* The caller frees the result. try_load() returns a refusal, and run_load() exits on one. */
 struct result *try_load(const struct load *load);
 struct result *run_load(const struct load *load);
+/* Whether the module would run it. */
+bool load_is_accepted(const struct load *load);
 void exit_if_refused(int refusal, const char *reason);
 
 /* NULL, or what is wrong with the counters. */

@@ -17,10 +17,10 @@ static __printf(2, 3) bool because(struct diagnosis *d, const char *format, ...)
 	return true;
 }
 
-/* CPU time that one event is meant to burn. */
-static u64 work_of(const struct halfsync_config *c)
+/* CPU time that the mean event is meant to burn. */
+static u64 work_of(const struct load *load)
 {
-	return c->work_ns * (c->work_stage ? 1 : c->stages);
+	return load_mean_work_ns(load) * (load->config.work_stage ? 1 : load->config.stages);
 }
 
 /* Sleeping, spinning and children all cost CPU that is neither work nor hand-off. */
@@ -28,8 +28,8 @@ static bool cost_is_plain(const struct result *r)
 {
 	const struct halfsync_config *c = &r->load.config;
 
-	return r->stats.counters.completed >= ENOUGH_EVENTS && !c->sleep_ns && !c->poll_ns &&
-	       !c->children;
+	return r->stats.counters.completed >= ENOUGH_EVENTS && !load_sleeps(&r->load) &&
+	       !c->poll_ns && !c->children;
 }
 
 static bool source_overrun(const struct result *r, struct diagnosis *d)
@@ -68,7 +68,7 @@ static bool contention(const struct result *r, struct diagnosis *d)
 /* Other programs inflate the CPU figure, so the latency has to agree. */
 static bool handoff_cost(const struct result *r, struct diagnosis *d)
 {
-	u64 work_ns = work_of(&r->load.config);
+	u64 work_ns = work_of(&r->load);
 	u64 handler_ns = larger(work_ns, result_latency(r, HALFSYNC_SPAN_SERVICE, P50));
 
 	return cost_is_plain(r) && work_ns && r->cpu_ns_per_event > 2 * handler_ns &&
@@ -80,7 +80,7 @@ static bool handoff_cost(const struct result *r, struct diagnosis *d)
 static bool copy_cost(const struct result *r, struct diagnosis *d)
 {
 	const struct halfsync_config *c = &r->load.config;
-	double bytes_ns = (double)result_latency(r, HALFSYNC_SPAN_SERVICE, P50) - work_of(c);
+	double bytes_ns = (double)result_latency(r, HALFSYNC_SPAN_SERVICE, P50) - work_of(&r->load);
 
 	return cost_is_plain(r) && c->payload >= 1024 && c->stages == 1 && r->cpu_ns_per_event &&
 	       bytes_ns > r->cpu_ns_per_event / 4 &&
@@ -101,32 +101,16 @@ static bool switch_storm(const struct result *r, struct diagnosis *d)
 
 static const struct {
 	bool (*applies)(const struct result *r, struct diagnosis *d);
-	struct diagnosis diagnosis;
+	void (*advise)(const struct result *r, struct remedies *remedies);
+	const char *name;
+	const char *title;
 } checks[MAX_DIAGNOSES] = {
-	{ source_overrun, {
-		.name = "source-overrun", .title = "source overrun",
-		.advice = "a lower --rate, more --workers or --shards, a larger --depth for bursts, or a --policy that chooses what to lose",
-	} },
-	{ queue_too_deep, {
-		.name = "queue-too-deep", .title = "queue too deep for the latency",
-		.advice = "--latency-budget or a smaller --depth: a queue that stays full adds delay and no throughput",
-	} },
-	{ contention, {
-		.name = "queue-contention", .title = "queue contention",
-		.advice = "more --shards, fewer --threads, or --source batch to take the lock less often",
-	} },
-	{ handoff_cost, {
-		.name = "handoff-cost", .title = "hand-off costs more than the work",
-		.advice = "--mechanism inline or softirq, since work this short needs no thread, or --burst to share a wake-up",
-	} },
-	{ copy_cost, {
-		.name = "copy-cost", .title = "copy cost",
-		.advice = "a smaller --payload: queue a reference to the data, and touch it once",
-	} },
-	{ switch_storm, {
-		.name = "context-switch-storm", .title = "context-switch storm",
-		.advice = "--mechanism halfsync with --moderation on, or --source batch, so that one wake-up serves many events",
-	} },
+	{ source_overrun, remedy_overrun, "source-overrun", "source overrun" },
+	{ queue_too_deep, remedy_depth, "queue-too-deep", "queue too deep for the latency" },
+	{ contention, remedy_contention, "queue-contention", "queue contention" },
+	{ handoff_cost, remedy_handoff, "handoff-cost", "hand-off costs more than the work" },
+	{ copy_cost, remedy_copying, "copy-cost", "copy cost" },
+	{ switch_storm, remedy_switches, "context-switch-storm", "context-switch storm" },
 };
 
 unsigned int diagnose(const struct result *result, struct diagnosis found[MAX_DIAGNOSES])
@@ -134,8 +118,9 @@ unsigned int diagnose(const struct result *result, struct diagnosis found[MAX_DI
 	unsigned int count = 0;
 
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
-		found[count] = checks[i].diagnosis;
-		count += checks[i].applies(result, &found[count]);
+		found[count] = (struct diagnosis){ .name = checks[i].name, .title = checks[i].title };
+		if (checks[i].applies(result, &found[count]))
+			checks[i].advise(result, &found[count++].remedies);
 	}
 	return count;
 }

@@ -3,15 +3,15 @@
 #ifndef DIAGNOSE_H
 #define DIAGNOSE_H
 
-#include "load/run.h"
+#include "remedies.h"
 
 #define MAX_DIAGNOSES	6
 
 struct diagnosis {
 	const char *name;
 	const char *title;
-	const char *advice;
 	char evidence[200];
+	struct remedies remedies;
 };
 
 unsigned int diagnose(const struct result *result, struct diagnosis found[MAX_DIAGNOSES]);

@@ -177,11 +177,14 @@ static void put_diagnoses(json_object *list, const struct result *result)
 	unsigned int count = diagnose(result, found);
 
 	for (unsigned int i = 0; i < count; i++) {
-		json_object *entry = put_object(list, NULL);
+		json_object *entry = put_object(list, NULL), *options;
 
 		put_string(entry, "name", found[i].name);
 		put_string(entry, "evidence", found[i].evidence);
-		put_string(entry, "try", found[i].advice);
+		put_string(entry, "try", found[i].remedies.text);
+		options = put_array(entry, "options");
+		for (unsigned int j = 0; j < found[i].remedies.count; j++)
+			put_string(options, NULL, found[i].remedies.options[j]);
 	}
 }
 

@@ -206,7 +206,8 @@ void report_diagnoses(const struct result *result)
 	for (unsigned int i = 0; i < count; i++) {
 		printf("\ndiagnosis: %s\n", found[i].title);
 		print_wrapped("  ", found[i].evidence);
-		print_wrapped("  try: ", found[i].advice);
+		if (found[i].remedies.count)
+			print_wrapped("  try: ", found[i].remedies.text);
 	}
 }
 
