@@ -2,10 +2,11 @@
 
 obj-m += halfsync.o
 
+halfsync-dir := module
+include $(src)/module/queue/Kbuild.include
+
 halfsync-y := $(addprefix module/, \
 	common/budget.o common/pace.o common/trace.o common/values.o common/waker.o \
-	queue/backlog.o queue/intake.o queue/keys.o queue/pool.o queue/queue.o \
-	queue/runner.o queue/waits.o queue/worker.o \
 	sim/affinity.o sim/descriptors.o sim/fifo.o sim/generator.o sim/line.o \
 	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
 	mechanisms/children.o mechanisms/atomic.o mechanisms/fifo.o \
@@ -17,15 +18,15 @@ halfsync-y := $(addprefix module/, \
 	driver/load.o driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
 halfsync-$(CONFIG_TRACEPOINTS) += module/common/meter.o
+halfsync-y += $(halfsync-queue-y) module/queue/exports.o
 halfsync-$(CONFIG_NET) += module/mechanisms/napi.o
 
-subdir-ccflags-y += -I$(src)/module -I$(src)/module/include
+subdir-ccflags-y += -I$(src)/module
 subdir-ccflags-y += '-Dpr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # $(call have,HEADER,WORD,MACRO): the probes that module/common/compat.h acts on.
 have = $(shell grep -qw $(2) $(srctree)/include/linux/$(1) && echo -DHAVE_$(3))
-compat-flags := $(call have,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) \
-		$(call have,netdevice.h,alloc_netdev_dummy,ALLOC_NETDEV_DUMMY) \
+compat-flags := $(call have,netdevice.h,alloc_netdev_dummy,ALLOC_NETDEV_DUMMY) \
 		$(call have,../trace/events/timer.h,'ktime_t now',TRACE_TIME_BY_VALUE) \
 		$(call have,irq.h,IRQ_MOVE_PCNTXT,IRQ_MOVE_PCNTXT) \
 		$(call have,workqueue.h,WQ_PERCPU,WQ_PERCPU) \

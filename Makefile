@@ -86,7 +86,7 @@ install: tool
 	install -D -m 644 userspace/halfsync.1 "$(manual)"
 	install -D -m 644 userspace/halfsync.bash "$(completion)"
 	install -D -m 644 -t "$(headers)" module/include/halfsync.h
-	install -D -m 644 -t "$(headers)/uapi" module/include/uapi/halfsync.h
+	install -D -m 644 -t "$(headers)/uapi" module/include/uapi/*.h
 
 uninstall:
 	rm -f "$(tool)" "$(manual)" "$(completion)"

@@ -1,34 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Everything that differs between the supported kernels. */
+/* What differs between the supported kernels. Kbuild's probes define HAVE_*. */
 #ifndef HALFSYNC_COMPAT_H
 #define HALFSYNC_COMPAT_H
 
-#include <linux/hrtimer.h>
+#include <halfsync_compat.h>
 #include <linux/interrupt.h>
 #include <linux/tick.h>
-#include <linux/version.h>
 #include <linux/workqueue.h>
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "halfsync needs Linux 6.1 or later"
-#endif
-#ifndef CONFIG_64BIT
-#error "halfsync needs a 64-bit kernel"
-#endif
-#ifndef CONFIG_PREEMPT_NOTIFIERS
-#error "halfsync needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
-#endif
-
-/* Backports defeat version tests, so Kbuild looks in the headers for these. */
-#ifndef HAVE_HRTIMER_SETUP
-static inline void hrtimer_setup(struct hrtimer *timer,
-				 enum hrtimer_restart (*function)(struct hrtimer *),
-				 clockid_t clock, enum hrtimer_mode mode)
-{
-	hrtimer_init(timer, clock, mode);
-	timer->function = function;
-}
-#endif
 
 /* How the tracepoint hrtimer_expire_entry passes the time. */
 #ifdef HAVE_TRACE_TIME_BY_VALUE

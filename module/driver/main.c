@@ -7,7 +7,6 @@
 #include "common/meter.h"
 #include "params.h"
 #include "pipeline.h"
-#include "queue/queue.h"
 
 static struct pipeline *default_pipeline;
 
@@ -26,9 +25,6 @@ static int __init halfsync_init(void)
 	struct halfsync_create *request = params_request();
 	int err;
 
-	err = queue_module_init();
-	if (err)
-		return err;
 	err = sim_module_init();
 	if (err)
 		goto err_exit_queue;
@@ -58,7 +54,6 @@ err_remove_root:
 	debugfs_remove_root();
 	sim_module_exit();
 err_exit_queue:
-	queue_module_exit();
 	return err;
 }
 
@@ -71,7 +66,6 @@ static void __exit halfsync_exit(void)
 	debugfs_remove_root();
 	meter_exit();
 	sim_module_exit();
-	queue_module_exit();
 }
 
 module_init(halfsync_init);

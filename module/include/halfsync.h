@@ -8,18 +8,20 @@
 #ifndef _HALFSYNC_H
 #define _HALFSYNC_H
 
+#include <linux/atomic.h>
 #include <linux/cpumask.h>
+#include <linux/irqreturn.h>
 #include <linux/list.h>
 #include <linux/llist.h>
 #include <linux/types.h>
 
-#include "uapi/halfsync.h"
+#include "uapi/halfsync_queue.h"
 
 struct halfsync_queue;
 struct halfsync_key;
 
-/* The largest budget of one fetch, which bounds the work of one interrupt. */
-#define HALFSYNC_MAX_FETCH	1024U
+/* The largest budget of one fetch, which bounds how long interrupts are off. */
+#define HALFSYNC_MAX_FETCH	64U
 
 /**
  * struct halfsync_item - a piece of work, embedded in the caller's structure
@@ -56,14 +58,11 @@ struct halfsync_item {
  * @first: node of the first item
  * @last: node of the last item, whose next pointer is ignored
  * @count: number of items
- * @mixed: some item has flags, a tenant or a deadline. Without it the queue
- *	looks at nothing but the nodes, and takes the whole list in one step.
  */
 struct halfsync_batch {
 	struct llist_node *first;
 	struct llist_node *last;
 	u32 count;
-	bool mixed;
 };
 
 /**
@@ -81,7 +80,6 @@ static inline void halfsync_batch_add(struct halfsync_batch *batch,
 	else
 		batch->first = &item->node;
 	batch->last = &item->node;
-	batch->mixed |= item->flags || item->tenant || item->deadline_ns;
 }
 
 /**
@@ -92,8 +90,9 @@ static inline void halfsync_batch_add(struct halfsync_batch *batch,
  *	-ETIMEDOUT if it expired, and for a fetched item also -EBUSY if the policy
  *	refused it or -EINVAL if its tenant does not exist. Any context; must not
  *	call into the queue. Required unless none of these can happen.
- * @fetch: Move at most @budget items from the device to @batch. Interrupts are
- *	off, and one shard's calls never overlap. A key must keep to one shard.
+ * @fetch: Move at most @budget items from the device to @batch: for an interrupt, and
+ *	between items while the line is masked. Interrupts are off, and one shard's
+ *	calls never overlap. A key must keep to one shard.
  *	Required for halfsync_interrupt() and halfsync_poll().
  * @mask: Stop or restart a shard's interrupt. The calls alternate, starting with
  *	a stop, in the context of @fetch. An event that arrives while stopped must
@@ -125,12 +124,16 @@ struct halfsync_ops {
  * @sample_every: the N of %HALFSYNC_SAMPLE
  * @tenants: sharers of each shard's depth and service
  * @min_workers: threads per shard when idle
- * @max_workers: threads per shard at most, reached only if handlers sleep
- * @cpus: the shards take these CPUs in turn; NULL is the online CPUs
+ * @max_workers: threads per shard at most, reached only if handlers sleep or run long
+ * @spare_workers: optional: queues that point to the same counter share that many
+ *	threads beyond their @min_workers. No shard takes more than it leaves.
+ * @cpus: The shards take these CPUs in turn, and follow their interrupts among them.
+ *	With NULL they take the housekeeping CPUs, and follow anywhere. Copied.
+ * @spread: a shard that cannot keep up, or whose CPU is taken, may use all of those
  * @sched: how the workers are scheduled
- * @priority: their real-time priority
- * @moderation_ns: at high rates, mask the interrupt and call @ops.fetch from a
- *	timer at most this far apart; 0 is never
+ * @priority: their real-time priority; by default that of an interrupt's thread
+ * @moderation_ns: where that saves much CPU time, leave the interrupt masked for up
+ *	to this long after the device is found empty; 0 is never
  * @poll_ns: a worker spins this long for more work before it sleeps
  * @clock: for tests: replaces ktime_get_ns() for deadlines, and the queue has no
  *	threads. halfsync_step() runs its items.
@@ -148,7 +151,9 @@ struct halfsync_queue_config {
 	u32 tenants;
 	u32 min_workers;
 	u32 max_workers;
+	atomic_t *spare_workers;
 	const struct cpumask *cpus;
+	bool spread;
 	enum halfsync_sched sched;
 	u32 priority;
 	u32 moderation_ns;
@@ -159,11 +164,29 @@ struct halfsync_queue_config {
 #define HALFSYNC_QUEUE_DEFAULTS ((struct halfsync_queue_config) {	\
 	.depth = 1024, .sample_every = 10, .tenants = 1,		\
 	.min_workers = 2, .max_workers = HALFSYNC_MAX_WORKERS,		\
-	.priority = 1, .moderation_ns = 85000,				\
+	.priority = 50,							\
 })
 
 #define HALFSYNC_HIGH_WATERMARK(depth)	((depth) - (depth) / 4)
 #define HALFSYNC_LOW_WATERMARK(high)	((high) / 3)
+
+/* Does a full shard mask its line, rather than drop? */
+static inline bool halfsync_pushes_back(enum halfsync_policy policy)
+{
+	return policy == HALFSYNC_BACKPRESSURE || policy == HALFSYNC_CALLER_RUNS;
+}
+
+/* How many items each tenant may have waiting in a shard. */
+static inline u32 halfsync_tenant_share(u32 depth, u32 tenants)
+{
+	return depth / tenants;
+}
+
+/* The shard that a key's items are submitted to. */
+static inline u32 halfsync_shard_of_key(u64 key, u32 shards)
+{
+	return key % shards;
+}
 
 /**
  * struct halfsync_queue_stats - a consistent reading of one shard
@@ -215,8 +238,7 @@ struct halfsync_queue_stats {
  * All the memory that items need is allocated here.
  *
  * Context: May sleep.
- * Return: the queue, or ERR_PTR() of -EINVAL, -ENOMEM, or -ENOSPC at the
- * module's limit of threads.
+ * Return: the queue, or ERR_PTR() of -EINVAL or -ENOMEM.
  */
 struct halfsync_queue *halfsync_create(const struct halfsync_queue_config *config,
 				       const char **reason);
@@ -226,12 +248,13 @@ struct halfsync_queue *halfsync_create(const struct halfsync_queue_config *confi
  * @queue: a queue with the fetch and mask callbacks
  * @shard: the shard that belongs to this interrupt
  *
- * Fetches what fits and wakes at most one worker. When the shard fills, or
- * interrupts come fast, the queue masks the line and fetches by itself.
+ * Fetches what fits and wakes a worker. If one is running already, the queue masks the
+ * line, and that worker fetches until the device is empty.
  *
  * Context: Any context; meant for the interrupt handler.
+ * Return: %IRQ_NONE if the device had nothing, and no poll can have taken it.
  */
-void halfsync_interrupt(struct halfsync_queue *queue, u32 shard);
+irqreturn_t halfsync_interrupt(struct halfsync_queue *queue, u32 shard);
 
 /**
  * halfsync_poll() - fetch now, without waiting for an interrupt
@@ -300,7 +323,8 @@ int halfsync_flush(struct halfsync_queue *queue);
  * @queue: the queue
  *
  * Masks the source first. After that there are no more calls of fetch or mask,
- * so the driver may free its interrupt.
+ * so the driver may free its interrupt. Workers that make no progress are moved to
+ * ordinary priority and any CPU, in case a real-time task has taken theirs.
  *
  * Context: May sleep.
  * Return: 0, -ERESTARTSYS after a fatal signal (the items still finish), or
@@ -326,6 +350,15 @@ void halfsync_destroy(struct halfsync_queue *queue);
  */
 void halfsync_read_stats(struct halfsync_queue *queue, u32 shard,
 			 struct halfsync_queue_stats *stats);
+
+/**
+ * halfsync_shard_bytes() - the most memory that a shard allocates, apart from its threads
+ * @depth: as in its configuration
+ * @max_workers: likewise
+ *
+ * Return: bytes.
+ */
+u64 halfsync_shard_bytes(u32 depth, u32 max_workers);
 
 /**
  * halfsync_step() - for tests: run the next item in the calling thread

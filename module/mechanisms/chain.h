@@ -40,11 +40,6 @@ static inline struct chain_shard *chain_shard_of(struct mech_shard *shard)
 	return container_of(shard, struct chain_shard, shard);
 }
 
-static inline u32 chain_tenant_share(const struct halfsync_config *config)
-{
-	return config->depth / config->tenants;
-}
-
 static inline struct job *job_of_event(struct sim_event *event)
 {
 	return sim_priv(event);

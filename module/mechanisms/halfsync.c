@@ -78,6 +78,7 @@ static struct halfsync_queue *create_queue(struct mech *mech, struct stage *stag
 		.min_workers = config->min_workers,
 		.max_workers = config->max_workers,
 		.cpus = &stage->chain->worker_cpus,
+		.spread = mech->spread,
 		.sched = config->sched,
 		.priority = config->priority,
 		.moderation_ns = config->moderation_ns,

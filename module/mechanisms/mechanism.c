@@ -4,7 +4,6 @@
 
 #include "chain.h"
 #include "common/abi_tables.h"
-#include "queue/queue.h"
 #include "threads.h"
 
 /* Descriptors for writers that run their own events, and for stock mechanisms' batches. */
@@ -59,10 +58,10 @@ u64 mech_plan(struct mech *mech)
 	mech->sim->descriptors = count_descriptors(mech);
 	mech->sim->priv_size = mech->ops->event_size;
 	/* A shared FIFO cannot hold back one tenant, so keep each to its share before it. */
-	if (config->tenants > 1 && queue_pushes_back(config->policy))
-		mech->sim->quota = chain_tenant_share(config);
+	if (config->tenants > 1 && halfsync_pushes_back(config->policy))
+		mech->sim->quota = halfsync_tenant_share(config->depth, config->tenants);
 
-	return queues * queue_shard_bytes(config->depth, config->max_workers) +
+	return queues * halfsync_shard_bytes(config->depth, config->max_workers) +
 	       children_shard_bytes(config, mech->sim->descriptors);
 }
 

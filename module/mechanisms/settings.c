@@ -126,9 +126,7 @@ static void resolve_queue(struct resolver *r)
 	QUEUE_DEFAULT(r, high_watermark, HALFSYNC_HIGH_WATERMARK(c->depth));
 	QUEUE_DEFAULT(r, low_watermark, HALFSYNC_LOW_WATERMARK(c->high_watermark));
 	QUEUE_DEFAULT(r, sample_every, defaults.sample_every);
-	/* Whoever pays for polling does not want interrupts held back. */
-	set_default(&c->moderation_ns,
-		    ops_of(r)->is_ours && !c->poll_ns ? defaults.moderation_ns : 0);
+	set_default(&c->moderation_ns, defaults.moderation_ns);
 	if (c->moderation_ns && !mechanism_facts[c->mechanism].moderates)
 		cannot_honour(r, "moderation_ns", "");
 }

@@ -56,7 +56,8 @@ static u64 last_sure_place(const struct mech_shard *shard, const struct halfsync
 	if (config->children)
 		return 0;
 	return queue->admitted - queue->queued + queue->rejected +
-	       min_t(u64, config->high_watermark, chain_tenant_share(config));
+	       min_t(u64, config->high_watermark,
+		     halfsync_tenant_share(config->depth, config->tenants));
 }
 
 /*

@@ -1,95 +1,135 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HALFSYNC_BACKLOG_H
-#define HALFSYNC_BACKLOG_H
+/* Which waiting item runs next. No locks, threads or callbacks here. */
+#ifndef HSQ_BACKLOG_H
+#define HSQ_BACKLOG_H
+
+#include <linux/bitops.h>
 
 #include "keys.h"
 
 /* What an item is to the queue, and so which callback it is due for. */
-enum item_role {
-	ROLE_PLAIN,	/* in the plain list; the item's other fields mean nothing */
-	ROLE_SORTED,	/* filed by key, priority and tenant */
-	ROLE_EXPIRED,	/* sorted, and found past its deadline */
-	ROLE_CALLER,	/* its submitter will run it */
-	ROLE_CHILD,
-	ROLE_RESUME,	/* a suspended parent */
+enum hsq_role {
+	HSQ_NONE,	/* not the queue's */
+	HSQ_WAITING,
+	HSQ_EXPIRED,	/* found past its deadline */
+	HSQ_CALLER,	/* its submitter will run it */
+	HSQ_CHILD,
+	HSQ_PARENT,	/* suspended until its children have run */
 };
 
-/* The ready items of one priority. Tenants take turns. */
-struct ready_set {
-	unsigned long nonempty;
-	u32 turn;
-	struct list_head lists[HALFSYNC_MAX_TENANTS];
-};
+/* Items that may start are in one of these lists: one for each tenant and priority. */
+#define HSQ_FIRST_URGENT	HALFSYNC_MAX_TENANTS
+#define HSQ_NESTED		(2 * HALFSYNC_MAX_TENANTS)	/* children, and their parents */
+#define HSQ_LISTS		(HSQ_NESTED + 1)
 
 /**
- * struct backlog - the items that wait in one shard, under that shard's lock
- * @plain: Items with no attributes, all older than any sorted item. This list is
- *	all that a queue touches until somebody uses a key, a priority, a tenant or
- *	a deadline.
- * @sorted: number of items in @ready or in line for a key
+ * struct hsq_backlog - the items that wait in one shard, under that shard's lock
+ * @nonempty: a bit for each list of @ready that has items; also read without the lock
+ * @waiting: items that have not started, whether ready or in line for a key
+ * @by_tenants: keep @by_tenant and @by_age, which only tenants and drop-oldest need
  * @urgent_run: urgent items taken since the last ordinary one
- * @track_age: keep @by_age, which only drop-oldest needs
- * @nested: children and resumable parents
- * @ready: sorted items that may start, ordinary and urgent
- * @by_age: each tenant's sorted items, oldest first
- * @by_tenant: how many those are
+ * @last_list: where the last ordinary and the last urgent item came from
+ * @ready: the items that may start, oldest first
+ * @by_tenant: how many of @waiting each tenant has
+ * @by_age: those items, oldest first
  * @keys: the keys held by ready, running and suspended items
  */
-struct backlog {
-	struct halfsync_batch plain;
-	u32 sorted;
-	u32 urgent_run;
-	bool track_age;
-	struct list_head nested;
-	struct ready_set ready[2];
-	struct list_head by_age[HALFSYNC_MAX_TENANTS];
+struct hsq_backlog {
+	unsigned long nonempty;
+	u32 waiting;
+	bool by_tenants;
+	u8 urgent_run;
+	u8 last_list[2];
+	struct list_head ready[HSQ_LISTS];
 	u32 by_tenant[HALFSYNC_MAX_TENANTS];
-	struct key_table keys;
+	struct list_head by_age[HALFSYNC_MAX_TENANTS];
+	struct hsq_keys keys;
 };
 
-static inline struct halfsync_item *node_to_item(struct llist_node *node)
-{
-	return container_of(node, struct halfsync_item, node);
-}
+int hsq_backlog_init(struct hsq_backlog *backlog, u32 max_keys, bool by_tenants);
+u32 hsq_backlog_choose(struct hsq_backlog *backlog);
+struct halfsync_item *hsq_backlog_evict(struct hsq_backlog *backlog, u32 tenant);
+void hsq_backlog_release_key(struct hsq_backlog *backlog, struct halfsync_key *key);
 
 /* Takes the first item off a batch that has one. */
-static inline struct halfsync_item *batch_pop(struct halfsync_batch *batch)
+static inline struct halfsync_item *hsq_batch_pop(struct halfsync_batch *batch)
 {
 	struct llist_node *node = batch->first;
 
 	batch->first = node->next;
 	batch->count--;
-	return node_to_item(node);
+	return container_of(node, struct halfsync_item, node);
 }
 
-/* Appends @back, which is not empty, to @front. */
-static inline void batch_join(struct halfsync_batch *front, const struct halfsync_batch *back)
+static inline u32 hsq_list_of(const struct halfsync_item *item)
 {
-	if (front->count)
-		front->last->next = back->first;
-	else
-		front->first = back->first;
-	front->last = back->last;
-	front->count += back->count;
+	return item->tenant + (item->flags & HALFSYNC_URGENT ? HSQ_FIRST_URGENT : 0);
 }
 
-/* Is the plain list all that there is? */
-static inline bool backlog_is_plain(const struct backlog *backlog)
+/* Debian's kernels check every list operation, at more than the cost of all the rest. */
+static __always_inline void hsq_link(struct list_head *link, struct list_head *before)
 {
-	return !backlog->sorted && list_empty(&backlog->nested);
+	link->next = before;
+	link->prev = before->prev;
+	before->prev->next = link;
+	before->prev = link;
 }
 
-static inline bool backlog_has_ready(const struct backlog *backlog)
+static __always_inline void hsq_make_ready(struct hsq_backlog *backlog,
+					   struct halfsync_item *item, u32 list)
 {
-	return backlog->plain.count || backlog->ready[0].nonempty ||
-	       backlog->ready[1].nonempty || !list_empty(&backlog->nested);
+	hsq_link(&item->link, &backlog->ready[list]);
+	WRITE_ONCE(backlog->nonempty, backlog->nonempty | BIT(list));
 }
 
-int backlog_init(struct backlog *backlog, u32 max_keys, bool track_age);
-void backlog_destroy(struct backlog *backlog);
-void backlog_add(struct backlog *backlog, struct halfsync_item *item);
-struct halfsync_item *backlog_take(struct backlog *backlog, enum item_role *role);
-struct halfsync_item *backlog_evict(struct backlog *backlog, u32 tenant);
-void backlog_release_key(struct backlog *backlog, struct halfsync_key *key);
+static __always_inline void hsq_backlog_add(struct hsq_backlog *backlog,
+					    struct halfsync_item *item)
+{
+	item->role = HSQ_WAITING;
+	item->held = NULL;
+	backlog->waiting++;
+	if (unlikely(backlog->by_tenants)) {
+		backlog->by_tenant[item->tenant]++;
+		hsq_link(&item->age, &backlog->by_age[item->tenant]);
+	}
+	if (likely(!item->flags && !item->tenant))
+		hsq_make_ready(backlog, item, 0);
+	else if (!(item->flags & HALFSYNC_KEYED) || hsq_keys_acquire(&backlog->keys, item))
+		hsq_make_ready(backlog, item, hsq_list_of(item));
+}
 
-#endif /* HALFSYNC_BACKLOG_H */
+/* Removes an item that is in @list, or in line for its key and would go there next. */
+static __always_inline void hsq_backlog_remove(struct hsq_backlog *backlog,
+					       struct halfsync_item *item, u32 list)
+{
+	__list_del(item->link.prev, item->link.next);
+	if (list_empty(&backlog->ready[list]))
+		WRITE_ONCE(backlog->nonempty, backlog->nonempty & ~BIT(list));
+	if (unlikely(list == HSQ_NESTED))
+		return;
+	backlog->waiting--;
+	if (unlikely(backlog->by_tenants)) {
+		backlog->by_tenant[item->tenant]--;
+		__list_del(item->age.prev, item->age.next);
+	}
+}
+
+static __always_inline struct halfsync_item *hsq_take_from(struct hsq_backlog *backlog, u32 list)
+{
+	struct halfsync_item *item;
+
+	item = list_first_entry(&backlog->ready[list], struct halfsync_item, link);
+	hsq_backlog_remove(backlog, item, list);
+	return item;
+}
+
+/* Takes the next item from a backlog that has one ready. */
+static __always_inline struct halfsync_item *hsq_backlog_take(struct hsq_backlog *backlog)
+{
+	/* Usually there is nothing to choose from but the first list. */
+	if (likely(backlog->nonempty == 1 && !backlog->urgent_run))
+		return hsq_take_from(backlog, 0);
+	return hsq_take_from(backlog, hsq_backlog_choose(backlog));
+}
+
+#endif /* HSQ_BACKLOG_H */

@@ -10,7 +10,7 @@
 #include "keys.h"
 
 /* @capacity is the most keys that can be held at once. */
-int keys_init(struct key_table *table, u32 capacity)
+int hsq_keys_init(struct hsq_keys *table, u32 capacity)
 {
 	table->bits = order_base_2(capacity + 1);
 	table->buckets = kvcalloc(BIT(table->bits), sizeof(*table->buckets), GFP_KERNEL);
@@ -25,15 +25,15 @@ int keys_init(struct key_table *table, u32 capacity)
 	return 0;
 }
 
-/* Also undoes a failed keys_init(). */
-void keys_destroy(struct key_table *table)
+/* Also undoes a failed hsq_keys_init(). */
+void hsq_keys_destroy(struct hsq_keys *table)
 {
 	kvfree(table->store);
 	kvfree(table->buckets);
 }
 
 /* Returns true if @item now holds its key, and false if it has joined the line. */
-bool keys_acquire(struct key_table *table, struct halfsync_item *item)
+bool hsq_keys_acquire(struct hsq_keys *table, struct halfsync_item *item)
 {
 	struct hlist_head *bucket = &table->buckets[hash_64(item->key, table->bits)];
 	struct halfsync_key *key;
@@ -54,7 +54,7 @@ bool keys_acquire(struct key_table *table, struct halfsync_item *item)
 }
 
 /* Returns the item that holds @key next, if any. */
-struct halfsync_item *keys_release(struct key_table *table, struct halfsync_key *key)
+struct halfsync_item *hsq_keys_release(struct hsq_keys *table, struct halfsync_key *key)
 {
 	struct halfsync_item *next;
 

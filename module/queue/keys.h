@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HALFSYNC_KEYS_H
-#define HALFSYNC_KEYS_H
+#ifndef HSQ_KEYS_H
+#define HSQ_KEYS_H
 
 #include <halfsync.h>
 
@@ -12,16 +12,16 @@ struct halfsync_key {
 };
 
 /* The held keys of one shard, under that shard's lock. */
-struct key_table {
+struct hsq_keys {
 	struct hlist_head *buckets;
 	u32 bits;
 	struct hlist_head free;
 	struct halfsync_key *store;
 };
 
-int keys_init(struct key_table *table, u32 capacity);
-void keys_destroy(struct key_table *table);
-bool keys_acquire(struct key_table *table, struct halfsync_item *item);
-struct halfsync_item *keys_release(struct key_table *table, struct halfsync_key *key);
+int hsq_keys_init(struct hsq_keys *table, u32 capacity);
+void hsq_keys_destroy(struct hsq_keys *table);
+bool hsq_keys_acquire(struct hsq_keys *table, struct halfsync_item *item);
+struct halfsync_item *hsq_keys_release(struct hsq_keys *table, struct halfsync_key *key);
 
-#endif /* HALFSYNC_KEYS_H */
+#endif /* HSQ_KEYS_H */

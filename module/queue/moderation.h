@@ -1,75 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * How long to hold interrupts back, given how fast events arrive.
- *
- * The hold is a continuous function of the mean gap between events: zero for gaps
- * over 5/8 of the bound, rising to the bound at gaps of 1/4 of it. There is no
- * switch to flip, so rates either side of any threshold behave alike.
- */
-#ifndef HALFSYNC_MODERATION_H
-#define HALFSYNC_MODERATION_H
+#ifndef HSQ_MODERATION_H
+#define HSQ_MODERATION_H
 
-#include <linux/minmax.h>
-#include <linux/time64.h>
-
-/* A shorter timer would cost as much as the interrupts that it replaces. */
-#define MIN_HOLD_NS	(10 * NSEC_PER_USEC)
-#define GAP_WEIGHT	16
+#include <linux/types.h>
 
 /**
- * struct moderation - one shard's estimate of its arrival rate
- * @bound_ns: the longest hold
- * @max_events: hold for no more than this many events, lest the device overflow
- * @gap_sum_ns: moving average of the gap between events, times GAP_WEIGHT
- * @last_ns: time of the last observation
+ * struct hsq_moderation - one shard's trials with and without holds
+ * @bound_ns: the length of a hold, or 0
+ * @max_events: a hold that gathers more than this risks overflowing the device
+ * @holds: the present trial uses holds
+ * @score: rises each time that holds prove to pay, and falls each time that they do not
+ * @began_ns: when the present trial began
+ * @events: events fetched since then; the caller counts them
+ * @rests: times that the workers have stopped since then
+ * @events_at_rest: @events at the last of those
+ * @held_gap_ns: mean time between events in the last trial with holds, or 0
  */
-struct moderation {
-	u64 bound_ns;
-	u64 max_events;
-	u64 gap_sum_ns;
-	u64 last_ns;
+struct hsq_moderation {
+	u32 bound_ns;
+	u32 max_events;
+	bool holds;
+	int score;
+	u64 began_ns;
+	u64 events;
+	u64 rests;
+	u64 events_at_rest;
+	u64 held_gap_ns;
 };
 
-/* Forgets the past, as if the device had been quiet. */
-static inline void moderation_reset(struct moderation *m)
-{
-	m->gap_sum_ns = 2 * m->bound_ns * GAP_WEIGHT;
-}
+void hsq_moderation_init(struct hsq_moderation *m, u32 bound_ns, u32 depth);
+bool hsq_moderation_pays(struct hsq_moderation *m, u64 now_ns, u64 item_ns);
 
-/**
- * moderation_observe() - learn from an interrupt or a timer tick
- * @m: the estimate
- * @now_ns: the time
- * @events: events that arrived since the last observation
- * @holding: this is a tick, not an interrupt
- *
- * Return: how long to keep the line masked from now, or 0 to take interrupts.
- */
-static inline u64 moderation_observe(struct moderation *m, u64 now_ns, u64 events, bool holding)
-{
-	u64 elapsed = now_ns - m->last_ns;
-	u64 gap, slow, fast, hold;
-
-	/* An empty tick ends the hold. The gap it fell in is measured when that ends. */
-	if (!events)
-		return 0;
-
-	m->last_ns = now_ns;
-	m->gap_sum_ns -= m->gap_sum_ns / GAP_WEIGHT;
-	m->gap_sum_ns += min(elapsed / events, 2 * m->bound_ns);
-	gap = m->gap_sum_ns / GAP_WEIGHT;
-	slow = m->bound_ns * 5 / 8;
-	if (gap >= slow)
-		return 0;
-
-	fast = m->bound_ns / 4;
-	hold = m->bound_ns * (slow - max(gap, fast)) / (slow - fast);
-	hold = min(hold, gap * m->max_events);
-	/*
-	 * The timer must fire less often than the interrupt would. That rules out
-	 * bursts, whose events are dense but whose interrupts are far apart.
-	 */
-	return hold >= MIN_HOLD_NS && hold > (holding ? gap : elapsed) ? hold : 0;
-}
-
-#endif /* HALFSYNC_MODERATION_H */
+#endif /* HSQ_MODERATION_H */

@@ -1,117 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A shard's pool of workers: when to make or stop one, and where they run.
+ * How many workers a shard has.
  *
- * The pool grows as soon as every worker is blocked, so the next item usually
- * finds a thread ready. It sheds workers that have been idle for a while, and at
- * its minimum it has no timer running.
+ * Making a thread takes far longer than an item should wait. So once workers block,
+ * the pool keeps some idle ones in hand. It stops those that have been idle for a
+ * second, and at its minimum it has no timer running.
  */
-#include <linux/kthread.h>
 #include <linux/slab.h>
 
-#include "common/budget.h"
-#include "summon.h"
+#include "blocking.h"
+#include "placement.h"
+#include "priority.h"
 
 #define IDLE_TIMEOUT	HZ
 
-/* Acts for a worker that has blocked. */
-static void kick(struct irq_work *work)
+/* Should a shard with @idle idle workers have more? It wants one for every four in use. */
+static bool is_short(const struct hsq_shard *shard, u32 idle)
 {
-	struct shard *shard = container_of(work, struct shard, kick);
-	struct summons summons;
+	int away = shard->stats.workers - shard->pool.idle_count - atomic_read(&shard->pool.running);
 
-	shard_lock(shard);
-	summons = pool_summon(shard, 0);
-	shard_unlock(shard);
-	pool_deliver(shard, summons);
+	return away > 4 * (int)idle;
 }
 
-/* Fails while the CPU is offline. The worker then runs anywhere until it is back. */
-static void send_home(struct worker *worker)
+bool hsq_pool_is_low(const struct hsq_shard *shard)
 {
-	set_cpus_allowed_ptr(worker->runner.task, cpumask_of(worker->runner.shard->cpu));
+	return is_short(shard, shard->pool.idle_count);
 }
 
-static int add_worker(struct shard *shard)
+/* A shard leaves at least as many of the shared spare workers as it has taken. */
+bool hsq_pool_can_grow(const struct hsq_shard *shard)
 {
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	int taken = shard->stats.workers - config->min_workers;
+
+	return shard->stats.workers < config->max_workers && !shard->pool.stopping &&
+	       (!config->spare_workers || atomic_read(config->spare_workers) > taken);
+}
+
+/* Asks for another worker. The caller holds the shard's lock. */
+void hsq_pool_grow(struct hsq_shard *shard)
+{
+	if (shard->pool.growing || !hsq_pool_can_grow(shard))
+		return;
+	shard->pool.growing = true;
+	queue_work(system_highpri_wq, &shard->pool.grow);
+}
+
+/* Named "hs/QUEUE/SHARD:WORKER" or the like, with as much of QUEUE as ps can show. */
+static struct task_struct *create_thread(struct hsq_shard *shard, int (*function)(void *),
+					 void *data, const char *prefix, const char *suffix)
+{
+	int room = TASK_COMM_LEN - 1 - snprintf(NULL, 0, "%s//%u%s", prefix, shard->index, suffix);
 	struct task_struct *task;
-	struct worker *worker;
-	int err = -ENOMEM;
 
-	lockdep_assert_held(&shard->pool_mutex);
-	if (!budget_take(BUDGET_THREADS, 1))
-		return -ENOSPC;
-	worker = kzalloc_node(sizeof(*worker), GFP_KERNEL, cpu_to_node(shard->cpu));
+	task = kthread_create_on_node(function, data, cpu_to_node(READ_ONCE(shard->pool.cpu)),
+				      "%s/%.*s/%u%s", prefix, room, shard->queue->name,
+				      shard->index, suffix);
+	if (!IS_ERR(task))
+		hsq_place_new_thread(shard, task);
+	return task;
+}
+
+static void stop_thread(struct task_struct *task)
+{
+	hsq_free_thread(task);
+	kthread_stop(task);
+}
+
+/* Changes the count of workers, and with it that of the shared spare ones. */
+static void count_workers(struct hsq_shard *shard, int change)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+
+	if (config->spare_workers && shard->stats.workers + (change > 0) > config->min_workers)
+		atomic_sub(change, config->spare_workers);
+	shard->stats.workers += change;
+}
+
+static int add_worker(struct hsq_shard *shard)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	struct hsq_pool *pool = &shard->pool;
+	struct hsq_worker *worker;
+	struct task_struct *task;
+	unsigned long flags;
+	char suffix[8];
+
+	lockdep_assert_held(&pool->mutex);
+	worker = kzalloc_node(sizeof(*worker), GFP_KERNEL, cpu_to_node(READ_ONCE(pool->cpu)));
 	if (!worker)
-		goto err_return_budget;
-	task = kthread_create_on_node(worker_thread, worker, cpu_to_node(shard->cpu), "hs/%s/%u",
-				      shard->queue->name, shard->index);
+		return -ENOMEM;
+	worker->claim.shard = shard;
+	worker->state = HSQ_IDLE;
+	worker->number = find_first_zero_bit(pool->numbers, HALFSYNC_MAX_WORKERS);
+	kthread_init_work(&worker->demote, hsq_demote_work);
+	snprintf(suffix, sizeof(suffix), ":%u", worker->number);
+	task = create_thread(shard, hsq_worker_thread, worker, "hs", suffix);
 	if (IS_ERR(task)) {
-		err = PTR_ERR(task);
-		goto err_free_worker;
+		kfree(worker);
+		return PTR_ERR(task);
 	}
 
-	worker->runner.shard = shard;
-	worker->runner.task = task;
-	send_home(worker);
-	worker_set_policy(worker);
-	list_add(&worker->pool_link, &shard->workers);
-
-	raw_spin_lock_irq(&shard->lock);
-	shard_account(shard, ktime_get_ns());
-	shard->running++;
-	shard->stats.workers++;
-	raw_spin_unlock_irq(&shard->lock);
+	worker->task = task;
+	__set_bit(worker->number, pool->numbers);
+	list_add(&worker->link, &pool->workers);
+	if (pool->evacuated)
+		hsq_free_thread(task);
+	else
+		hsq_set_priority(task, config->sched, config->priority);
 	wake_up_process(task);
+
+	flags = hsq_lock(shard);
+	worker->idle_since = jiffies;
+	list_add(&worker->idle_link, &pool->idle);
+	pool->idle_count++;
+	count_workers(shard, 1);
+	hsq_unlock(shard, flags);
 	return 0;
-
-err_free_worker:
-	kfree(worker);
-err_return_budget:
-	budget_return(BUDGET_THREADS, 1);
-	return err;
 }
 
-static void free_worker(struct worker *worker)
+static void free_worker(struct hsq_pool *pool, struct hsq_worker *worker)
 {
-	list_del(&worker->pool_link);
+	__clear_bit(worker->number, pool->numbers);
+	list_del(&worker->link);
 	kfree(worker);
-	budget_return(BUDGET_THREADS, 1);
 }
 
-/* After a failure the present workers carry on, and the next to block retries. */
+/* After a failure the present workers carry on, and the next wake-up asks again. */
 static void grow(struct work_struct *work)
 {
-	struct shard *shard = container_of(work, struct shard, grow_work);
+	struct hsq_shard *shard = container_of(work, struct hsq_shard, pool.grow);
+	struct hsq_pool *pool = &shard->pool;
 	bool wanted;
 	int err = 0;
 
-	mutex_lock(&shard->pool_mutex);
 	do {
+		mutex_lock(&pool->mutex);
 		raw_spin_lock_irq(&shard->lock);
-		wanted = !err && !shard->running && pool_should_grow(shard);
-		shard->growing = wanted;
+		wanted = !err && hsq_pool_can_grow(shard) &&
+			 (!pool->idle_count || is_short(shard, pool->idle_count / 2));
+		pool->growing = wanted;
 		raw_spin_unlock_irq(&shard->lock);
 		if (wanted)
 			err = add_worker(shard);
+		mutex_unlock(&pool->mutex);
 	} while (wanted);
-	mutex_unlock(&shard->pool_mutex);
-	queue_delayed_work(system_highpri_wq, &shard->shrink_work, IDLE_TIMEOUT);
+	queue_delayed_work(system_highpri_wq, &pool->shrink, IDLE_TIMEOUT);
 }
 
-/* Takes the longest-idle worker out of reach of pool_summon(), if its time is up. */
-static struct worker *take_timed_out(struct shard *shard, bool *surplus)
+/* Takes the longest-idle worker out of reach of a wake-up, if its time is up. */
+static struct hsq_worker *take_timed_out(struct hsq_shard *shard, bool *surplus)
 {
-	struct worker *worker = NULL;
+	struct hsq_pool *pool = &shard->pool;
+	struct hsq_worker *worker = NULL;
 
 	raw_spin_lock_irq(&shard->lock);
 	*surplus = shard->stats.workers > shard->queue->config.min_workers;
-	/* One idle worker stays, for when the busy ones block. */
-	if (*surplus && !list_empty(&shard->idle) && !list_is_singular(&shard->idle)) {
-		worker = list_last_entry(&shard->idle, struct worker, idle_link);
+	if (*surplus && pool->idle_count > 1 && !is_short(shard, pool->idle_count / 2)) {
+		worker = list_last_entry(&pool->idle, struct hsq_worker, idle_link);
 		if (time_after_eq(jiffies, worker->idle_since + IDLE_TIMEOUT)) {
 			list_del(&worker->idle_link);
-			shard->stats.workers--;
+			pool->idle_count--;
+			count_workers(shard, -1);
 		} else {
 			worker = NULL;
 		}
@@ -122,71 +172,102 @@ static struct worker *take_timed_out(struct shard *shard, bool *surplus)
 
 static void shrink(struct work_struct *work)
 {
-	struct shard *shard = container_of(work, struct shard, shrink_work.work);
-	struct worker *worker;
+	struct hsq_shard *shard = container_of(work, struct hsq_shard, pool.shrink.work);
+	struct hsq_worker *worker;
 	bool surplus;
 
-	mutex_lock(&shard->pool_mutex);
+	mutex_lock(&shard->pool.mutex);
 	while ((worker = take_timed_out(shard, &surplus))) {
-		kthread_stop(worker->runner.task);
-		free_worker(worker);
+		stop_thread(worker->task);
+		free_worker(&shard->pool, worker);
 	}
-	mutex_unlock(&shard->pool_mutex);
+	mutex_unlock(&shard->pool.mutex);
 	if (surplus)
-		queue_delayed_work(system_highpri_wq, &shard->shrink_work, IDLE_TIMEOUT);
+		queue_delayed_work(system_highpri_wq, &shard->pool.shrink, IDLE_TIMEOUT);
 }
 
-/* The scheduler moves workers off a CPU that goes down, but never back. */
-void pool_rehome(struct shard *shard)
+void hsq_pool_init(struct hsq_shard *shard)
 {
-	struct worker *worker;
+	struct hsq_pool *pool = &shard->pool;
 
-	mutex_lock(&shard->pool_mutex);
-	list_for_each_entry(worker, &shard->workers, pool_link)
-		send_home(worker);
-	mutex_unlock(&shard->pool_mutex);
+	INIT_LIST_HEAD(&pool->idle);
+	INIT_LIST_HEAD(&pool->workers);
+	mutex_init(&pool->mutex);
+	INIT_WORK(&pool->grow, grow);
+	INIT_DELAYED_WORK(&pool->shrink, shrink);
+	kthread_init_worker(&pool->demotions);
+	hsq_blocking_init(shard);
 }
 
-void pool_init(struct shard *shard)
+static int start_demoter(struct hsq_shard *shard)
 {
-	INIT_LIST_HEAD(&shard->idle);
-	INIT_LIST_HEAD(&shard->workers);
-	mutex_init(&shard->pool_mutex);
-	INIT_WORK(&shard->grow_work, grow);
-	INIT_DELAYED_WORK(&shard->shrink_work, shrink);
-	shard->kick = IRQ_WORK_INIT_HARD(kick);
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	struct task_struct *task;
+
+	if (config->max_workers == 1 || config->sched == HALFSYNC_SCHED_OTHER ||
+	    config->priority == MAX_RT_PRIO - 1)
+		return 0;
+	task = create_thread(shard, kthread_worker_fn, &shard->pool.demotions, "hsd", "");
+	if (IS_ERR(task))
+		return PTR_ERR(task);
+	hsq_set_priority(task, HALFSYNC_SCHED_FIFO, config->priority + 1);
+	wake_up_process(task);
+	shard->pool.demoter = task;
+	return 0;
 }
 
-/* pool_stop() undoes this, even if it fails. */
-int pool_start(struct shard *shard)
+/* hsq_pool_stop() undoes this, even if it fails. */
+int hsq_pool_start(struct hsq_shard *shard)
 {
-	int err = 0;
+	int err;
 
-	mutex_lock(&shard->pool_mutex);
+	mutex_lock(&shard->pool.mutex);
+	err = start_demoter(shard);
 	for (u32 i = 0; !err && i < shard->queue->config.min_workers; i++)
 		err = add_worker(shard);
-	mutex_unlock(&shard->pool_mutex);
+	mutex_unlock(&shard->pool.mutex);
 	return err;
 }
 
-/* The shard must be drained, its timer stopped and its queue off the hotplug list. */
-void pool_stop(struct shard *shard)
+/* For a shard that is closed for good: lets its workers finish wherever they can. */
+void hsq_pool_evacuate(struct hsq_shard *shard)
 {
-	struct worker *worker, *next;
+	struct hsq_pool *pool = &shard->pool;
+	struct hsq_worker *worker;
 
-	/* Being "running" for ever, we leave nobody a reason to kick or grow. */
+	mutex_lock(&pool->mutex);
+	WRITE_ONCE(pool->evacuated, true);
+	list_for_each_entry(worker, &pool->workers, link)
+		hsq_free_thread(worker->task);
+	if (pool->demoter)
+		hsq_free_thread(pool->demoter);
+	mutex_unlock(&pool->mutex);
+}
+
+/* The shard must be drained, and its queue off the hotplug list. */
+void hsq_pool_stop(struct hsq_shard *shard)
+{
+	struct hsq_pool *pool = &shard->pool;
+	struct hsq_worker *worker, *next;
+
 	raw_spin_lock_irq(&shard->lock);
-	shard->running++;
+	pool->stopping = true;
 	raw_spin_unlock_irq(&shard->lock);
-	/* Those who had one just before acted on it with interrupts off. */
-	kick_all_cpus_sync();
-	irq_work_sync(&shard->kick);
-	cancel_work_sync(&shard->grow_work);
-	cancel_delayed_work_sync(&shard->shrink_work);
+	cancel_work_sync(&pool->move);
+	cancel_work_sync(&pool->grow);
+	cancel_delayed_work_sync(&pool->shrink);
+	hsq_pool_evacuate(shard);
 
 	/* Free none until all have stopped: the idle list links them together. */
-	list_for_each_entry(worker, &shard->workers, pool_link)
-		kthread_stop(worker->runner.task);
-	list_for_each_entry_safe(worker, next, &shard->workers, pool_link)
-		free_worker(worker);
+	list_for_each_entry(worker, &pool->workers, link)
+		kthread_stop(worker->task);
+	if (pool->demoter)
+		kthread_stop(pool->demoter);
+	irq_work_sync(&pool->replace);
+	hrtimer_cancel(&shard->watch.timer);
+	hrtimer_cancel(&shard->source.hold_timer);
+	list_for_each_entry_safe(worker, next, &pool->workers, link) {
+		count_workers(shard, -1);
+		free_worker(pool, worker);
+	}
 }

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating and destroying queues. */
-#include <linux/cpuhotplug.h>
-#include <linux/export.h>
 #include <linux/sched/prio.h>
 #include <linux/slab.h>
 
-#include "common/budget.h"
-#include "common/cpus.h"
-#include "queue.h"
-#include "shard.h"
+#include "blocking.h"
+#include "claim.h"
+#include "placement.h"
+#include "waits.h"
 
-/* Set once, before any queue exists. */
-static enum cpuhp_state hotplug_state;
+#define CREATE_TRACE_POINTS
+#include "queue_trace.h"
 
 static const char *check_callbacks(const struct halfsync_queue_config *config)
 {
@@ -50,11 +48,11 @@ static const char *check_settings(const struct halfsync_queue_config *config)
 	if (!config->priority || config->priority >= MAX_RT_PRIO)
 		return "priority must be 1 to 99";
 	if (config->moderation_ns > 10 * NSEC_PER_MSEC ||
-	    (config->moderation_ns && config->moderation_ns < MIN_HOLD_NS))
+	    (config->moderation_ns && config->moderation_ns < 10 * NSEC_PER_USEC))
 		return "moderation_ns must be 0, or 10 us to 10 ms";
 	if (config->poll_ns > NSEC_PER_SEC)
 		return "poll_ns must be at most 1 s";
-	if (!cpumask_intersects(config->cpus, cpu_online_mask))
+	if (config->cpus && !cpumask_intersects(config->cpus, cpu_online_mask))
 		return "cpus must include an online CPU";
 	return NULL;
 }
@@ -62,37 +60,39 @@ static const char *check_settings(const struct halfsync_queue_config *config)
 /* Keys are held by waiting items, by started ones, and by submitters that run theirs. */
 static u32 max_keys(u32 depth, u32 max_workers)
 {
-	return depth + max_workers + MAX_GUESTS;
+	return depth + max_workers + HSQ_MAX_CALLERS;
 }
 
-/* An upper bound, for callers that keep a memory budget. */
-u64 queue_shard_bytes(u32 depth, u32 max_workers)
+u64 halfsync_shard_bytes(u32 depth, u32 max_workers)
 {
-	return sizeof(struct shard) + max_keys(depth, max_workers) *
+	return sizeof(struct hsq_shard) + max_keys(depth, max_workers) *
 	       (sizeof(struct halfsync_key) + 2 * sizeof(struct hlist_head));
 }
 
-static int start_shard(struct shard *shard)
+static int start_shard(struct hsq_shard *shard)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
 	int err;
 
-	err = backlog_init(&shard->backlog, max_keys(config->depth, config->max_workers),
-			   config->policy == HALFSYNC_DROP_OLDEST);
-	/* Whoever steps the queue counts as its running worker, so none is summoned. */
-	shard->running = !!config->clock;
-	return err || config->clock ? err : pool_start(shard);
+	err = hsq_backlog_init(&shard->backlog, max_keys(config->depth, config->max_workers),
+			       config->tenants > 1 || config->policy == HALFSYNC_DROP_OLDEST);
+	if (err || !config->clock)
+		return err ?: hsq_pool_start(shard);
+
+	/* Whoever steps the queue counts as its running worker, so none is woken or made. */
+	atomic_set(&shard->pool.running, 1);
+	shard->pool.stopping = true;
+	return 0;
 }
 
 static void free_queue(struct halfsync_queue *queue)
 {
-	cpuhp_state_remove_instance_nocalls(hotplug_state, &queue->hotplug);
+	hsq_placement_exit(queue);
 	for_each_shard(shard, queue) {
-		hrtimer_cancel(&shard->timer);
-		pool_stop(shard);
-		waker_destroy(&shard->progress);
-		backlog_destroy(&shard->backlog);
+		hsq_pool_stop(shard);
+		hsq_keys_destroy(&shard->backlog.keys);
 	}
+	preempt_notifier_dec();
 	kvfree(queue->shards);
 	kfree(queue);
 }
@@ -105,34 +105,35 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 	if (!queue)
 		return NULL;
 	queue->shards = kvcalloc(config->shards, sizeof(*queue->shards), GFP_KERNEL);
-	if (!queue->shards) {
-		kfree(queue);
-		return NULL;
-	}
+	if (!queue->shards)
+		goto err_free_queue;
 
 	queue->config = *config;
 	strscpy(queue->name, config->name, sizeof(queue->name));
-	/* Even by request, workers may not starve PREEMPT_RT's timer and RCU threads for long. */
-	queue->debt_limit_ns = (config->sched == HALFSYNC_SCHED_ADAPTIVE ? 2 : 500) * NSEC_PER_MSEC;
-	queue->tenant_share = config->depth / config->tenants;
-	queue->pushes_back = queue_pushes_back(config->policy);
-	queue->sorts_all = config->policy == HALFSYNC_DROP_OLDEST || config->tenants > 1;
+	queue->config.name = queue->name;
+	queue->tenant_share = halfsync_tenant_share(config->depth, config->tenants);
+	queue->pushes_back = halfsync_pushes_back(config->policy);
 	mutex_init(&queue->flush_mutex);
 	spin_lock_init(&queue->guests_lock);
 	INIT_LIST_HEAD(&queue->guests);
-
 	for_each_shard(shard, queue) {
 		shard->queue = queue;
 		shard->index = shard - queue->shards;
-		shard->cpu = cpu_of_shard(shard->index, config->cpus);
 		raw_spin_lock_init(&shard->lock);
-		waker_init(&shard->progress);
-		intake_init(shard);
-		pool_init(shard);
+		INIT_LIST_HEAD(&shard->waiters);
+		hsq_source_init(shard);
+		hsq_pool_init(shard);
+		hsq_watch_init(shard);
 	}
-	/* Without calls this cannot fail. */
-	cpuhp_state_add_instance_nocalls(hotplug_state, &queue->hotplug);
+	if (hsq_placement_init(queue))
+		goto err_free_queue;
+	preempt_notifier_inc();
 	return queue;
+
+err_free_queue:
+	kvfree(queue->shards);
+	kfree(queue);
+	return NULL;
 }
 
 static struct halfsync_queue *create(struct halfsync_queue_config *config, const char **reason)
@@ -140,7 +141,6 @@ static struct halfsync_queue *create(struct halfsync_queue_config *config, const
 	struct halfsync_queue *queue;
 	int err = 0;
 
-	config->cpus = config->cpus ?: cpu_online_mask;
 	config->shards = config->shards ?: min_t(u32, num_online_cpus(), HALFSYNC_MAX_SHARDS);
 	if (!config->high_watermark) {
 		config->high_watermark = HALFSYNC_HIGH_WATERMARK(config->depth);
@@ -160,7 +160,7 @@ static struct halfsync_queue *create(struct halfsync_queue_config *config, const
 		return queue;
 
 	if (err != -ENOMEM)
-		*reason = err == -ENOSPC ? BUDGET_NO_THREADS : "cannot start a thread";
+		*reason = "cannot start a thread";
 	free_queue(queue);
 	return ERR_PTR(err);
 }
@@ -179,59 +179,24 @@ struct halfsync_queue *halfsync_create(const struct halfsync_queue_config *confi
 		pr_err("cannot create queue %s: %s\n", config->name ?: "", why);
 	return queue;
 }
-EXPORT_SYMBOL_GPL(halfsync_create);
 
 void halfsync_destroy(struct halfsync_queue *queue)
 {
-	if (WARN_ON_ONCE(runner_current(queue)))
+	if (WARN_ON_ONCE(hsq_current_claim(queue)))
 		return;
-	waits_drain(queue, TASK_IDLE);
+	hsq_drain(queue, TASK_IDLE);
 	free_queue(queue);
 }
-EXPORT_SYMBOL_GPL(halfsync_destroy);
 
 void halfsync_read_stats(struct halfsync_queue *queue, u32 index,
 			 struct halfsync_queue_stats *stats)
 {
-	struct shard *shard = &queue->shards[index];
+	struct hsq_shard *shard = &queue->shards[index];
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&shard->lock, flags);
-	shard_settle(shard);
 	*stats = shard->stats;
-	stats->queued = shard->waiting;
-	stats->throttled = shard->throttled;
+	stats->queued = shard->backlog.waiting;
+	stats->throttled = shard->source.throttled;
 	raw_spin_unlock_irqrestore(&shard->lock, flags);
-}
-EXPORT_SYMBOL_GPL(halfsync_read_stats);
-
-static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
-{
-	struct halfsync_queue *queue = container_of(node, struct halfsync_queue, hotplug);
-
-	for_each_shard(shard, queue) {
-		if (shard->cpu == cpu) {
-			pool_rehome(shard);
-			intake_rehome(shard);
-		}
-	}
-	return 0;
-}
-
-int queue_module_init(void)
-{
-	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "halfsync:online",
-					    cpu_came_online, NULL);
-
-	if (state < 0)
-		return state;
-	hotplug_state = state;
-	preempt_notifier_inc();
-	return 0;
-}
-
-void queue_module_exit(void)
-{
-	preempt_notifier_dec();
-	cpuhp_remove_multi_state(hotplug_state);
 }

@@ -1,171 +1,186 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The calls that block: for room, for a key, for a flush and for the drain. */
-#include <linux/export.h>
+/*
+ * The calls that block: for room, for a key, for a flush and for the drain.
+ *
+ * A wait queue's lock sleeps on PREEMPT_RT, and a top half may have to do the waking.
+ * So the waiters are in a list of the shard's own.
+ */
 #include <linux/sched/signal.h>
 
-#include "shard.h"
+#include "admit.h"
+#include "claim.h"
+#include "waits.h"
 
-typedef bool condition_fn(struct shard *shard, struct halfsync_item *item);
+/* A drain that sees no item end for this long suspects that the workers are starved. */
+#define STARVED_TIMEOUT	(HZ / 4)
+
+typedef bool condition_fn(struct hsq_shard *shard, struct halfsync_item *item);
 
 struct waiter {
-	struct wait_queue_entry entry;
-	struct shard *shard;
+	struct list_head link;
+	struct task_struct *task;
 	condition_fn *condition;
 	struct halfsync_item *item;
 };
 
-static bool is_satisfied(const struct waiter *waiter)
+/*
+ * The waker does the test, which costs far less than a wake-up in vain. It wakes one
+ * submitter at most, whose own hsq_settle() then wakes the next.
+ */
+void hsq_wake_waiters(struct hsq_shard *shard)
 {
-	struct shard *shard = waiter->shard;
-	unsigned long flags;
-	bool result;
+	struct waiter *waiter, *next;
 
-	raw_spin_lock_irqsave(&shard->lock, flags);
-	shard_settle(shard);
-	result = waiter->condition(shard, waiter->item);
-	raw_spin_unlock_irqrestore(&shard->lock, flags);
-	return result;
+	list_for_each_entry_safe(waiter, next, &shard->waiters, link) {
+		if (!waiter->condition(shard, waiter->item))
+			continue;
+		list_del_init(&waiter->link);
+		wake_up_process(waiter->task);
+		if (waiter->item)
+			break;
+	}
 }
 
-/* The waker does the test, which costs far less than a wake-up in vain. */
-static int wake_if_satisfied(struct wait_queue_entry *entry, unsigned int mode, int sync, void *key)
+/* Returns 0, -ERESTARTSYS or -ETIME. */
+static int wait_until(struct hsq_shard *shard, condition_fn *condition, struct halfsync_item *item,
+		      int state, long timeout)
 {
-	return is_satisfied(container_of(entry, struct waiter, entry)) &&
-	       autoremove_wake_function(entry, mode, sync, key);
-}
-
-/* Returns 0 or -ERESTARTSYS. */
-static int wait_until(struct shard *shard, condition_fn *condition, struct halfsync_item *item,
-		      int state)
-{
-	struct waiter waiter = { .shard = shard, .condition = condition, .item = item };
+	struct waiter waiter = { .task = current, .condition = condition, .item = item };
+	unsigned long flags = hsq_lock(shard);
 	int err = 0;
 
-	init_wait(&waiter.entry);
-	waiter.entry.func = wake_if_satisfied;
-	for (;;) {
-		prepare_to_wait(&shard->progress.queue, &waiter.entry, state);
-		if (is_satisfied(&waiter))
-			break;
-		if (signal_pending_state(state, current)) {
-			err = -ERESTARTSYS;
-			break;
-		}
-		schedule();
+	while (!err && !condition(shard, item)) {
+		list_add_tail(&waiter.link, &shard->waiters);
+		hsq_settle(shard);
+		/* The lock orders this against the wake-up, unless that has come already. */
+		if (!list_empty(&waiter.link))
+			set_current_state(state);
+		raw_spin_unlock_irqrestore(&shard->lock, flags);
+
+		timeout = schedule_timeout(timeout);
+
+		flags = hsq_lock(shard);
+		list_del(&waiter.link);
+		err = signal_pending_state(state, current) ? -ERESTARTSYS : timeout ? 0 : -ETIME;
 	}
-	finish_wait(&shard->progress.queue, &waiter.entry);
+	if (err && condition(shard, item))
+		err = 0;
+	/* A caller that got what it waited for is about to change the shard, and settle it. */
+	if (err)
+		hsq_settle(shard);
+	raw_spin_unlock_irqrestore(&shard->lock, flags);
 	return err;
 }
 
-static bool has_room(struct shard *shard, struct halfsync_item *item)
+static int wait_interruptibly(struct hsq_shard *shard, condition_fn *condition,
+			      struct halfsync_item *item)
 {
-	return shard->closed || intake_has_room(shard, item->tenant);
+	return wait_until(shard, condition, item, TASK_INTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 }
 
-static bool has_key(struct shard *shard, struct halfsync_item *item)
+static bool has_room(struct hsq_shard *shard, struct halfsync_item *item)
 {
-	return item->held;
+	return shard->source.closed || hsq_has_room(shard, item->tenant);
 }
 
-static bool is_flushed(struct shard *shard, struct halfsync_item *item)
+static bool has_key(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	return item->held || !(item->flags & HALFSYNC_KEYED);
+}
+
+static bool is_flushed(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	return !shard->flush_left;
 }
 
-static bool is_drained(struct shard *shard, struct halfsync_item *item)
+static bool is_drained(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	return !shard->unfinished;
 }
 
 /* Admits @item, outside the depth, for its submitter to run. */
-static int join_as_caller(struct shard *shard, struct halfsync_item *item, bool keyed)
+static int join_as_caller(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	int err = 0;
 
 	raw_spin_lock_irq(&shard->lock);
-	if (shard->closed) {
+	if (shard->source.closed) {
 		err = -ESHUTDOWN;
-	} else if (shard->guests + shard->suspended >= MAX_GUESTS) {
+	} else if (shard->callers + shard->suspended >= HSQ_MAX_CALLERS) {
 		err = -EAGAIN;
 	} else {
-		item->role = ROLE_CALLER;
+		item->role = HSQ_CALLER;
 		item->epoch = shard->epoch;
 		item->held = NULL;
 		shard->unfinished++;
-		shard->guests++;
-		if (keyed)
-			keys_acquire(&shard->backlog.keys, item);
+		shard->callers++;
+		if (item->flags & HALFSYNC_KEYED)
+			hsq_keys_acquire(&shard->backlog.keys, item);
 	}
 	raw_spin_unlock_irq(&shard->lock);
 	return err;
 }
 
-static int run_as_caller(struct shard *shard, struct halfsync_item *item)
+static int run_as_caller(struct hsq_shard *shard, struct halfsync_item *item)
 {
-	bool keyed = item->flags & HALFSYNC_KEYED;
-	struct runner runner = { .shard = shard };
+	struct hsq_claim claim = { .shard = shard };
 	unsigned long flags;
-	bool granted;
 	int err;
 
-	err = join_as_caller(shard, item, keyed);
+	err = join_as_caller(shard, item);
 	if (err)
 		return err;
-	if (keyed)
-		err = wait_until(shard, has_key, item, TASK_INTERRUPTIBLE);
+	err = wait_interruptibly(shard, has_key, item);
 
-	local_irq_save(flags);
-	shard_lock(shard);
+	flags = hsq_lock(shard);
 	/* The key may have come just after the signal. */
-	granted = !keyed || item->held;
-	if (granted) {
-		runner_adopt(&runner, item, ROLE_CALLER);
+	if (has_key(shard, item)) {
+		err = 0;
+		hsq_adopt(&claim, item);
 		shard->stats.admitted++;
 		shard->stats.caller_ran++;
 	} else {
 		list_del(&item->link);
-		shard->guests--;
-		shard_retire(shard, 1, item->epoch);
+		shard->callers--;
+		hsq_retire(shard, item->epoch);
 	}
-	runner_leave(shard, flags);
-	if (!granted)
-		return err;
+	hsq_unlock(shard, flags);
 
-	runner_run_as_guest(&runner, item);
-	return 0;
+	if (!err)
+		hsq_run_as_guest(&claim, item);
+	return err;
 }
 
 /*
- * A worker of an earlier stage does not count as blocked while it waits here.
- * Otherwise its pool would grow only to pile more threads against a full queue.
+ * A worker of an earlier stage is not replaced while it waits here. Otherwise its pool
+ * would grow only to pile more threads against a full queue.
  */
-static int wait_for_room(struct shard *shard, struct halfsync_item *item, struct worker *worker)
+static int wait_for_room(struct hsq_shard *shard, struct halfsync_item *item,
+			 struct hsq_worker *worker)
 {
-	int err;
+	bool held_up = worker && cmpxchg(&worker->state, HSQ_RUNNING, HSQ_HELD_UP) == HSQ_RUNNING;
+	int err = wait_interruptibly(shard, has_room, item);
 
-	if (worker)
-		worker->watched = false;
-	err = wait_until(shard, has_room, item, TASK_INTERRUPTIBLE);
-	if (worker)
-		worker->watched = true;
+	if (held_up)
+		WRITE_ONCE(worker->state, HSQ_RUNNING);
 	return err;
 }
 
 int halfsync_submit_wait(struct halfsync_queue *queue, struct halfsync_item *item)
 {
-	struct shard *shard = intake_shard_of(queue, item);
-	struct worker *worker = worker_current();
+	struct hsq_shard *shard = hsq_shard_for(queue, item);
+	struct hsq_worker *worker = hsq_worker_of(current);
 	int err;
 
 	/* Not might_sleep(), which would yield to the next stage after every item. */
 	lockdep_assert_preemption_enabled();
 	if (!shard)
 		return -EINVAL;
-	if (runner_current(queue))
+	if (hsq_current_claim(queue))
 		return -EDEADLK;
 
 	for (;;) {
-		err = intake_submit(shard, item);
+		err = hsq_submit(shard, item);
 		if (err == -EAGAIN && queue->config.policy == HALFSYNC_CALLER_RUNS && !worker)
 			err = run_as_caller(shard, item);
 		if (err != -EAGAIN)
@@ -175,13 +190,12 @@ int halfsync_submit_wait(struct halfsync_queue *queue, struct halfsync_item *ite
 			return err;
 	}
 }
-EXPORT_SYMBOL_GPL(halfsync_submit_wait);
 
 int halfsync_flush(struct halfsync_queue *queue)
 {
 	int err = 0;
 
-	if (runner_current(queue))
+	if (hsq_current_claim(queue))
 		return -EDEADLK;
 	if (mutex_lock_interruptible(&queue->flush_mutex))
 		return -ERESTARTSYS;
@@ -193,28 +207,53 @@ int halfsync_flush(struct halfsync_queue *queue)
 		raw_spin_unlock_irq(&shard->lock);
 	}
 	for_each_shard(shard, queue)
-		err = err ?: wait_until(shard, is_flushed, NULL, TASK_INTERRUPTIBLE);
+		err = err ?: wait_interruptibly(shard, is_flushed, NULL);
 	mutex_unlock(&queue->flush_mutex);
 	return err;
 }
-EXPORT_SYMBOL_GPL(halfsync_flush);
 
-int waits_drain(struct halfsync_queue *queue, int state)
+static void close_shard(struct hsq_shard *shard)
+{
+	unsigned long flags = hsq_lock(shard);
+
+	shard->source.closed = true;
+	WRITE_ONCE(shard->source.polling, false);
+	WRITE_ONCE(shard->source.unread, false);
+	hsq_unlock(shard, flags);
+}
+
+static int drain_shard(struct hsq_shard *shard, int state)
+{
+	u32 before = U32_MAX;
+	int err;
+
+	while (shard->queue->config.clock && halfsync_step(shard->queue, shard->index))
+		;
+	while ((err = wait_until(shard, is_drained, NULL, state, STARVED_TIMEOUT))) {
+		/* Only a hint, so it needs no lock. */
+		u32 unfinished = data_race(shard->unfinished);
+
+		if (err != -ETIME || unfinished == before)
+			hsq_pool_evacuate(shard);
+		if (err != -ETIME)
+			break;
+		before = unfinished;
+	}
+	return err;
+}
+
+int hsq_drain(struct halfsync_queue *queue, int state)
 {
 	int err = 0;
 
 	for_each_shard(shard, queue)
-		intake_close(shard);
-	for_each_shard(shard, queue) {
-		while (queue->config.clock && halfsync_step(queue, shard->index))
-			;
-		err = err ?: wait_until(shard, is_drained, NULL, state);
-	}
+		close_shard(shard);
+	for_each_shard(shard, queue)
+		err = drain_shard(shard, state) ?: err;
 	return err;
 }
 
 int halfsync_drain(struct halfsync_queue *queue)
 {
-	return runner_current(queue) ? -EDEADLK : waits_drain(queue, TASK_KILLABLE | TASK_NOLOAD);
+	return hsq_current_claim(queue) ? -EDEADLK : hsq_drain(queue, TASK_KILLABLE | TASK_NOLOAD);
 }
-EXPORT_SYMBOL_GPL(halfsync_drain);

@@ -1,227 +1,219 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The life of a worker thread.
+ * The bottom half: the loop of a worker thread.
  *
- * A shard's workers share one CPU, so one of them at a time is enough. The others
- * are there for when that one blocks in a callback, which a preempt notifier
- * reports at the moment it happens.
- *
- * No wake-up is lost, because shard->running changes only under the lock that
- * guards the backlog: whoever adds an item while it is zero summons a worker, and
- * whoever makes it zero has looked at the backlog first.
+ * A shard's workers share a CPU, so one of them at a time is enough. The others are
+ * there for when that one blocks, or is set aside.
  */
-#include <linux/kthread.h>
 #include <linux/sched.h>
-#include <uapi/linux/sched/types.h>
+#include <linux/sched/clock.h>
 
-#include "summon.h"
+#include "blocking.h"
+#include "claim.h"
+#include "priority.h"
 
-/* A busy worker reads the clock once in this many items, and once a jiffy. */
-#define ITEMS_PER_ACCOUNT	16
-
-void worker_set_policy(struct worker *worker)
+/* Does hsq_settle() have anything to do, now that a running worker has claimed an item? */
+static __always_inline bool is_unsettled(const struct hsq_shard *shard)
 {
-	const struct halfsync_queue_config *config = &worker->runner.shard->queue->config;
-	struct sched_attr attr = { .sched_policy = SCHED_NORMAL };
+	return !list_empty(&shard->waiters) || (!shard->watch.armed && hsq_needs_worker(shard)) ||
+	       (shard->source.throttled && hsq_used(shard) <= shard->queue->config.low_watermark);
+}
 
-	if (config->sched != HALFSYNC_SCHED_OTHER && !worker->demoted) {
-		attr.sched_policy = config->sched == HALFSYNC_SCHED_RR ? SCHED_RR : SCHED_FIFO;
-		attr.sched_priority = config->priority;
+/* Runs items one by one, until the round is over or none is ready. Returns how many. */
+static u32 run_items(struct hsq_shard *shard, struct hsq_worker *worker)
+	__must_hold(&shard->lock)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	u32 count = 0;
+
+	do {
+		struct halfsync_item *item = hsq_claim_next(shard, &worker->claim);
+
+		if (unlikely(is_unsettled(shard)))
+			hsq_settle(shard);
+		raw_spin_unlock_irq(&shard->lock);
+
+		hsq_call_back(config, &worker->claim, item);
+		if (need_resched())
+			cond_resched();
+
+		hsq_lock_irq(shard);
+		hsq_finish(shard, &worker->claim);
+	} while (++count < READ_ONCE(worker->round) && shard->backlog.nonempty);
+	worker->claim.role = HSQ_NONE;
+	return count;
+}
+
+/*
+ * Reading the clock and the device for every item would cost more than all the rest. So
+ * a worker does both once in a round of items. Returns the time at its end.
+ */
+static u64 run_round(struct hsq_shard *shard, struct hsq_worker *worker, u64 now_ns)
+{
+	u32 count;
+
+	WRITE_ONCE(worker->round, hsq_round_length(&shard->watch, shard->stats.urgent));
+	WRITE_ONCE(worker->began_ns, now_ns);
+	WRITE_ONCE(shard->watch.progress_ns, now_ns);
+	WRITE_ONCE(shard->pool.latest, worker);
+	count = run_items(shard, worker);
+	now_ns = local_clock();
+	if (likely(READ_ONCE(worker->state) != HSQ_ASIDE))
+		hsq_note_round(&shard->watch, count, now_ns - worker->began_ns);
+	return now_ns;
+}
+
+/* Fetches, if the device may have events that it will not announce. Returns the time. */
+static u64 poll_device(struct hsq_shard *shard, u64 now_ns)
+{
+	struct hsq_source *source = &shard->source;
+	u32 count = 0;
+
+	if ((source->polling | source->unread | source->holding) && !source->throttled)
+		count = hsq_poll(shard);
+	if (count)
+		source->crowded = true;
+	if (unlikely(hsq_used(shard) >= source->throttle_at || shard->pool.max_running > 1))
+		hsq_settle(shard);
+	/* A short fetch may as well count towards the round. */
+	return count < HALFSYNC_MAX_FETCH ? now_ns : local_clock();
+}
+
+static void unlock(struct hsq_shard *shard)
+	__releases(&shard->lock)
+{
+	hsq_settle(shard);
+	raw_spin_unlock_irq(&shard->lock);
+}
+
+/* Comes back from being set aside, and takes the priority that the shard wants now. */
+static void adjust_priority(struct hsq_shard *shard, struct hsq_worker *worker)
+	__must_hold(&shard->lock)
+{
+	bool aside = READ_ONCE(worker->state) == HSQ_ASIDE, overloaded = shard->pool.overloaded;
+
+	unlock(shard);
+	if (aside)
+		kthread_cancel_work_sync(&worker->demote);
+	hsq_set_demoted(worker, overloaded);
+	raw_spin_lock_irq(&shard->lock);
+	if (aside) {
+		atomic_inc(&shard->pool.running);
+		WRITE_ONCE(worker->state, HSQ_RUNNING);
 	}
-	WARN_ON_ONCE(sched_setattr_nocheck(worker->runner.task, &attr));
 }
 
-/* Real-time priority is for low latency, not for taking the CPU from everybody. */
-static void adapt_policy(struct worker *worker, u64 debt_ns)
+/* Waits for an item without sleeping, for poll_ns at most. Returns false if none comes. */
+static bool spin(struct hsq_shard *shard, struct hsq_worker *worker, u64 awake_ns)
+	__must_hold(&shard->lock)
 {
-	u64 limit_ns = worker->runner.shard->queue->debt_limit_ns;
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	u64 until_ns = local_clock() + config->poll_ns;
+	bool demote = config->sched == HALFSYNC_SCHED_ADAPTIVE || awake_ns > HSQ_HOG_NS;
 
-	if (likely(worker->demoted ? debt_ns > 0 : debt_ns < limit_ns))
-		return;
-	worker->demoted = !worker->demoted;
-	worker_set_policy(worker);
-}
+	shard->pool.overloaded |= demote;
+	shard->pool.spinning = true;
+	WRITE_ONCE(shard->source.polling, false);
+	unlock(shard);
+	hsq_set_demoted(worker, demote);
 
-/* Runs under the runqueue lock, so it has an irq_work do any waking. */
-static void worker_sched_out(struct preempt_notifier *notifier, struct task_struct *next)
-{
-	struct worker *worker = container_of(notifier, struct worker, notifier);
-	struct shard *shard = worker->runner.shard;
-	bool kick, made_room;
-
-	if (task_is_running(current) || !worker->watched)
-		return;
-
-	worker->blocked = true;
-	worker->slept = true;
-	shard_lock(shard);
-	/* The items that a batch starts after its first free their slots unannounced. */
-	made_room = worker->runner.started > 1;
-	runner_give_back(&worker->runner);
-	shard_account(shard, ktime_get_ns());
-	shard->running--;
-	kick = pool_is_needed(shard);
-	trace_halfsync_block(shard->queue->name, shard->index, shard->waiting);
-	shard_unlock(shard);
-	if (kick)
-		irq_work_queue(&shard->kick);
-	if (made_room)
-		waker_wake(&shard->progress);
-}
-
-static void worker_sched_in(struct preempt_notifier *notifier, int cpu)
-{
-	struct worker *worker = container_of(notifier, struct worker, notifier);
-	struct shard *shard = worker->runner.shard;
-	unsigned long flags;
-
-	if (!worker->blocked)
-		return;
-
-	worker->blocked = false;
-	local_irq_save(flags);
-	shard_lock(shard);
-	shard_account(shard, ktime_get_ns());
-	shard->running++;
-	shard_unlock(shard);
-	local_irq_restore(flags);
-}
-
-static struct preempt_ops worker_preempt_ops = {
-	.sched_in = worker_sched_in,
-	.sched_out = worker_sched_out,
-};
-
-/* Waits for shard->arrivals to move on from @seen. Returns false if it does not. */
-static bool spin_for_work(struct shard *shard, u32 seen)
-{
-	u64 until = ktime_get_ns() + shard->queue->config.poll_ns;
-
-	for (u32 spins = 1; READ_ONCE(shard->arrivals) == seen; spins++) {
+	for (u32 spins = 1; !hsq_needs_worker(shard); spins++) {
 		/* Anything slower than the test above would delay the answer to it. */
 		if (spins % 1024)
 			continue;
-		if (ktime_get_ns() > until || kthread_should_stop())
-			return false;
+		if (local_clock() > until_ns || kthread_should_stop())
+			break;
 		cond_resched();
 		cpu_relax();
 	}
-	return true;
+
+	raw_spin_lock_irq(&shard->lock);
+	shard->pool.spinning = false;
+	return hsq_needs_worker(shard);
+}
+
+static void go_idle(struct hsq_shard *shard, struct hsq_worker *worker)
+{
+	struct hsq_pool *pool = &shard->pool;
+
+	if (pool->overloaded && !shard->backlog.waiting && !shard->source.throttled)
+		hsq_note_caught_up(shard);
+	if (READ_ONCE(pool->latest) == worker)
+		WRITE_ONCE(pool->latest, NULL);
+	WRITE_ONCE(worker->state, HSQ_IDLE);
+	worker->idle_since = jiffies;
+	hsq_link(&worker->idle_link, pool->idle.next);
+	pool->idle_count++;
+	atomic_dec(&pool->running);
+	if (shard->source.moderation.bound_ns)
+		hsq_hold(shard);
+}
+
+/* Serves the shard until there is nothing left for this worker. */
+static void serve(struct hsq_shard *shard, struct hsq_worker *worker)
+{
+	bool may_spin = shard->queue->config.poll_ns;
+	u64 woke_ns, now_ns;
+
+	raw_spin_lock_irq(&shard->lock);
+	woke_ns = local_clock();
+	now_ns = woke_ns;
+	for (;;) {
+		if (unlikely(READ_ONCE(worker->state) == HSQ_ASIDE ||
+			     worker->demoted != shard->pool.overloaded)) {
+			adjust_priority(shard, worker);
+			now_ns = local_clock();
+		}
+		/* Another worker has come back from a sleep, and can carry on alone. */
+		if (unlikely(atomic_read(&shard->pool.running) > shard->pool.max_running))
+			break;
+		now_ns = poll_device(shard, now_ns);
+
+		if (likely(shard->backlog.nonempty)) {
+			now_ns = run_round(shard, worker, now_ns);
+			may_spin = shard->queue->config.poll_ns;
+		} else if (shard->source.unread) {
+			/* None of what it fetched can run. Let interrupts in, and go on. */
+			unlock(shard);
+			cond_resched();
+			raw_spin_lock_irq(&shard->lock);
+		} else if (may_spin) {
+			may_spin = spin(shard, worker, now_ns - woke_ns);
+			now_ns = local_clock();
+		} else {
+			break;
+		}
+	}
+	/* If no other worker is running, this unmasks the line. */
+	go_idle(shard, worker);
+	unlock(shard);
+	if (unlikely(worker->demoted))
+		hsq_set_demoted(worker, false);
 }
 
 /* Sleeps without adding to the load average. Returns false if stopped instead. */
-static bool sleep_until_summoned(struct worker *worker)
+static bool sleep_while_idle(struct hsq_worker *worker)
 {
-	while (READ_ONCE(worker->idle)) {
-		/* Its barrier pairs with the one in pool_deliver()'s wake_up_process(). */
+	for (;;) {
+		/* Its barrier pairs with the one in wake_worker()'s wake_up_process(). */
 		set_current_state(TASK_IDLE);
-		if (kthread_should_stop()) {
-			__set_current_state(TASK_RUNNING);
-			return false;
-		}
-		if (READ_ONCE(worker->idle))
-			schedule();
-		else
-			__set_current_state(TASK_RUNNING);
+		if (READ_ONCE(worker->state) != HSQ_IDLE || kthread_should_stop())
+			break;
+		schedule();
+		if (likely(READ_ONCE(worker->state) != HSQ_IDLE))
+			return true;
 	}
-	return true;
+	__set_current_state(TASK_RUNNING);
+	return READ_ONCE(worker->state) != HSQ_IDLE;
 }
 
-static void go_idle(struct worker *worker)
+int hsq_worker_thread(void *data)
 {
-	struct shard *shard = worker->runner.shard;
+	struct hsq_worker *worker = data;
 
-	shard->running--;
-	WRITE_ONCE(worker->idle, true);
-	worker->idle_since = jiffies;
-	list_add(&worker->idle_link, &shard->idle);
-}
-
-/* Serves the shard until there is nothing left for this worker, and goes idle. */
-static void serve(struct worker *worker)
-{
-	struct runner *runner = &worker->runner;
-	struct shard *shard = runner->shard;
-	bool may_spin = shard->queue->config.poll_ns;
-	struct halfsync_item *item = NULL;
-	unsigned long accounted = jiffies;
-	u32 unaccounted = 0;
-	bool idle = false;
-
-	while (!idle) {
-		bool alone, unthrottle, poll = false;
-		u32 arrivals;
-		u64 debt_ns;
-
-		local_irq_disable();
-		shard_lock(shard);
-		if (item) {
-			unaccounted += runner->started;
-			runner_finish(runner);
-			shard->returns += worker->slept;
-			item = NULL;
-		}
-
-		/* If another worker has come back from a sleep, it carries on. */
-		alone = shard->running == 1;
-		if (alone && backlog_has_ready(&shard->backlog))
-			item = runner_claim(runner, true);
-		else if (alone && worker->slept && READ_ONCE(shard->ticking))
-			poll = true;
-		else if (!alone || !may_spin)
-			idle = true;
-
-		if (idle || unaccounted >= ITEMS_PER_ACCOUNT || jiffies != accounted) {
-			shard_account(shard, ktime_get_ns());
-			accounted = jiffies;
-			unaccounted = 0;
-		}
-		if (idle) {
-			go_idle(worker);
-			worker->watched = false;
-		}
-		worker->slept = false;
-		unthrottle = shard_should_unthrottle(shard);
-		arrivals = shard->arrivals;
-		debt_ns = shard->debt_ns;
-		shard_unlock(shard);
-		local_irq_enable();
-
-		runner_follow_up(shard, unthrottle || poll);
-		adapt_policy(worker, debt_ns);
-		if (item) {
-			runner_run(runner, item);
-			may_spin = shard->queue->config.poll_ns;
-			cond_resched();
-		} else if (!idle && !poll) {
-			may_spin = spin_for_work(shard, arrivals);
-		}
-	}
-}
-
-/* Starts out counted in shard->running, as a summoned worker is. */
-int worker_thread(void *data)
-{
-	struct worker *worker = data;
-
-	preempt_notifier_init(&worker->notifier, &worker_preempt_ops);
-	preempt_disable();
-	preempt_notifier_register(&worker->notifier);
-	preempt_enable();
-
-	do {
-		worker->watched = true;
-		serve(worker);
-	} while (sleep_until_summoned(worker));
-
-	preempt_disable();
-	preempt_notifier_unregister(&worker->notifier);
-	preempt_enable();
+	hsq_notifier_start(worker);
+	while (sleep_while_idle(worker))
+		serve(worker->claim.shard, worker);
+	hsq_notifier_stop(worker);
 	return 0;
-}
-
-/* The calling thread, if it is a worker of any queue. */
-struct worker *worker_current(void)
-{
-	return kthread_func(current) == worker_thread ? kthread_data(current) : NULL;
 }

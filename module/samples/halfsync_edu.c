@@ -30,9 +30,9 @@ MODULE_PARM_DESC(window, "requests in flight, 1 to 32");
 static unsigned int sleep_us;
 module_param(sleep_us, uint, 0444);
 MODULE_PARM_DESC(sleep_us, "how long the handler sleeps");
-static bool moderate = true;
+static bool moderate;
 module_param(moderate, bool, 0444);
-MODULE_PARM_DESC(moderate, "poll from a timer when interrupts come fast");
+MODULE_PARM_DESC(moderate, "hold interrupts back for up to 85 us, where that pays");
 
 struct edu {
 	void __iomem *regs;
@@ -56,8 +56,7 @@ static irqreturn_t edu_interrupt(int irq, void *data)
 	struct edu *edu = data;
 
 	atomic_long_inc(&edu->interrupts);
-	halfsync_interrupt(edu->queue, 0);
-	return IRQ_HANDLED;
+	return halfsync_interrupt(edu->queue, 0);
 }
 
 /* Acknowledges only what fits. The rest stays in the device for a later call. */
@@ -132,8 +131,8 @@ static int edu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	};
 	config.shards = 1;
 	config.depth = EDU_REQUESTS / 2;
-	if (!moderate)
-		config.moderation_ns = 0;
+	if (moderate)
+		config.moderation_ns = 85 * NSEC_PER_USEC;
 	edu->queue = halfsync_create(&config, NULL);
 	if (IS_ERR(edu->queue))
 		return PTR_ERR(edu->queue);

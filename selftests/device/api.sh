@@ -28,9 +28,9 @@ edu_unload() {
 	expect "$1" -eq $(($2 + $3))
 }
 
-# none_lost MSI EVENTS WINDOW MODERATE LEAST_INTERRUPTS
+# none_lost MSI EVENTS WINDOW PARAMETER LEAST_INTERRUPTS
 none_lost() {
-	edu_load "$1" "events=$2" "window=$3" "moderate=$4"
+	edu_load "$1" "events=$2" "window=$3" "$4"
 	for tenth in 1 2 3 4 5 6 7 8 9 10; do
 		eventually edu_has_handled $(($2 * tenth / 10))
 	done
@@ -58,17 +58,16 @@ run_kunit() {
 	refuses grep -E -B 12 'not ok|# SKIP' "$tmp/kunit"
 }
 
-singly=100000
-[ "$(uname -m)" = x86_64 ] || singly=$(scaled $singly)
+singly=$((100 + $(scaled 5000)))
 check "the module loads" module_load
 if grep -qsx 0x11e8 /sys/bus/pci/devices/*/device; then
 	for interrupt in 0:INTx 1:MSI; do
 		msi=${interrupt%:*} name=${interrupt#*:}
-		check "$name: 100,000 events, none lost" none_lost "$msi" 100000 32 1 1
-		check "$name: an interrupt for each event, none lost" \
-			none_lost "$msi" "$singly" 1 0 "$singly"
+		check "$name: 100,000 events, none lost" none_lost "$msi" 100000 32 moderate=0 1
+		check "$name: a sleep unmasks the line for the next event, none lost" \
+			none_lost "$msi" "$singly" 1 sleep_us=200 $((singly / 2))
 		check "$name: below the watermark, none lost" \
-			none_lost "$msi" "$(scaled 100000)" 8 1 1
+			none_lost "$msi" "$(scaled 100000)" 8 moderate=1 1
 		check "$name: the sample unloads under load" unloads_under_load "$msi"
 	done
 else

@@ -12,11 +12,9 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define HALFSYNC_MAX_DEPTH	65536
+#include "halfsync_queue.h"
+
 #define HALFSYNC_MAX_PAYLOAD	4096
-#define HALFSYNC_MAX_WORKERS	256
-#define HALFSYNC_MAX_SHARDS	1024
-#define HALFSYNC_MAX_TENANTS	16
 #define HALFSYNC_MAX_STAGES	8
 #define HALFSYNC_MAX_CHILDREN	64
 #define HALFSYNC_MAX_CPUS	1024
@@ -24,39 +22,6 @@
 #define HALFSYNC_MAX_SHARES	8
 #define HALFSYNC_MAX_WINDOW	4096
 #define HALFSYNC_MAX_REPLAY	10000000
-#define HALFSYNC_NAME_SIZE	16
-
-/**
- * enum halfsync_policy - what a full queue does
- * @HALFSYNC_BACKPRESSURE: mask the source; writers wait
- * @HALFSYNC_REJECT: refuse the newest event
- * @HALFSYNC_DROP_OLDEST: evict the oldest waiting event
- * @HALFSYNC_SAMPLE: above the high watermark, refuse all but one in N
- * @HALFSYNC_CALLER_RUNS: as backpressure, but a blocking submitter runs its
- *	event itself
- */
-enum halfsync_policy {
-	HALFSYNC_BACKPRESSURE,
-	HALFSYNC_REJECT,
-	HALFSYNC_DROP_OLDEST,
-	HALFSYNC_SAMPLE,
-	HALFSYNC_CALLER_RUNS,
-};
-
-/**
- * enum halfsync_sched - how workers are scheduled
- * @HALFSYNC_SCHED_ADAPTIVE: SCHED_FIFO while they leave the CPU some rest,
- *	SCHED_OTHER while they do not
- * @HALFSYNC_SCHED_OTHER: always SCHED_OTHER
- * @HALFSYNC_SCHED_FIFO: SCHED_FIFO, until they have hogged the CPU for half a second
- * @HALFSYNC_SCHED_RR: SCHED_RR, likewise
- */
-enum halfsync_sched {
-	HALFSYNC_SCHED_ADAPTIVE,
-	HALFSYNC_SCHED_OTHER,
-	HALFSYNC_SCHED_FIFO,
-	HALFSYNC_SCHED_RR,
-};
 
 enum halfsync_mechanism {
 	HALFSYNC_MECH_HALFSYNC,
@@ -301,9 +266,7 @@ struct halfsync_create {
 	char error[160];
 };
 
-#define HALFSYNC_KEYED		(1 << 0)
-#define HALFSYNC_URGENT		(1 << 1)
-/* Only in records: */
+/* Flags that only records have, beside HALFSYNC_KEYED and HALFSYNC_URGENT: */
 #define HALFSYNC_WRITTEN	(1 << 2)	/* not from the generator */
 #define HALFSYNC_POLLED		(1 << 3)	/* left the device without an interrupt */
 #define HALFSYNC_IRQ_HARD	(1 << 4)	/* left the device in hardirq context */

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a full shard does, and submissions that do not wait. */
+#include "admit.h"
+
+bool hsq_has_room(const struct hsq_shard *shard, u32 tenant)
+{
+	const struct halfsync_queue *queue = shard->queue;
+
+	return hsq_used(shard) < queue->config.depth &&
+	       shard->backlog.by_tenant[tenant] < queue->tenant_share;
+}
+
+static void evict_oldest(struct hsq_shard *shard, u32 tenant)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	struct halfsync_item *oldest = hsq_backlog_evict(&shard->backlog, tenant);
+
+	shard->stats.evicted++;
+	hsq_retire(shard, oldest->epoch);
+	/* Under the lock, so that a flush cannot end before the item is back. */
+	config->ops.drop(config->data, oldest, -ENOBUFS);
+}
+
+/* Applies the policy to a new item of @tenant. Returns 0 once there is room for it. */
+int hsq_make_room(struct hsq_shard *shard, u32 tenant)
+{
+	const struct halfsync_queue *queue = shard->queue;
+
+	switch (queue->config.policy) {
+	case HALFSYNC_BACKPRESSURE:
+	case HALFSYNC_CALLER_RUNS:
+		return hsq_has_room(shard, tenant) ? 0 : -EAGAIN;
+	case HALFSYNC_DROP_OLDEST:
+		if (shard->backlog.by_tenant[tenant] >= queue->tenant_share)
+			evict_oldest(shard, tenant);
+		return 0;
+	case HALFSYNC_SAMPLE:
+		if (hsq_used(shard) < queue->config.high_watermark)
+			shard->sample_turn = 0;
+		else if (++shard->sample_turn % queue->config.sample_every)
+			break;
+		fallthrough;
+	case HALFSYNC_REJECT:
+		if (hsq_has_room(shard, tenant))
+			return 0;
+	}
+	shard->stats.rejected++;
+	return -ENOBUFS;
+}
+
+/* A key has one shard for good. Anything else stays near its submitter. NULL if invalid. */
+struct hsq_shard *hsq_shard_for(struct halfsync_queue *queue, const struct halfsync_item *item)
+{
+	const struct halfsync_queue_config *config = &queue->config;
+
+	if (item->flags & ~(HALFSYNC_KEYED | HALFSYNC_URGENT) || item->tenant >= config->tenants ||
+	    (item->deadline_ns && !config->ops.drop))
+		return NULL;
+	if (item->flags & HALFSYNC_KEYED)
+		return &queue->shards[halfsync_shard_of_key(item->key, config->shards)];
+	return &queue->shards[READ_ONCE(queue->shard_of_cpu[raw_smp_processor_id()])];
+}
+
+int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	unsigned long flags = hsq_lock(shard);
+	int err = shard->source.closed ? -ESHUTDOWN : hsq_make_room(shard, item->tenant);
+
+	if (!err) {
+		hsq_admit(shard, item);
+		hsq_note_admitted(shard, 1);
+	}
+	hsq_unlock(shard, flags);
+	return err;
+}
+
+int halfsync_submit(struct halfsync_queue *queue, struct halfsync_item *item)
+{
+	struct hsq_shard *shard = hsq_shard_for(queue, item);
+
+	return shard ? hsq_submit(shard, item) : -EINVAL;
+}

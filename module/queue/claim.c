@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rarer kinds of claim: parents and children, and items run outside a worker. */
+#include <linux/ktime.h>
+#include <linux/sched.h>
+
+#include "claim.h"
+
+/* A thread that is in a callback without being a worker. */
+struct hsq_guest {
+	struct list_head link;
+	struct task_struct *task;
+	struct hsq_claim *claim;
+};
+
+bool hsq_is_expired(const struct halfsync_queue_config *config, const struct halfsync_item *item)
+{
+	return item->role == HSQ_WAITING &&
+	       item->deadline_ns < (config->clock ? config->clock(config->data) : ktime_get_ns());
+}
+
+/* The parent keeps its key and a slot, but not its worker. */
+static void suspend_parent(struct hsq_claim *claim)
+{
+	struct halfsync_item *parent = claim->parent;
+	struct hsq_shard *shard = claim->shard;
+
+	parent->role = HSQ_PARENT;
+	parent->held = claim->held;
+	parent->epoch = claim->epoch;
+	parent->children = claim->children.count;
+	shard->suspended++;
+	shard->stats.children_spawned += claim->children.count;
+	while (claim->children.count) {
+		struct halfsync_item *child = hsq_batch_pop(&claim->children);
+
+		child->role = HSQ_CHILD;
+		child->parent = parent;
+		hsq_make_ready(&shard->backlog, child, HSQ_NESTED);
+	}
+}
+
+/* hsq_finish() of anything but an item that a worker has simply run. */
+void hsq_finish_unusual(struct hsq_claim *claim)
+{
+	struct hsq_shard *shard = claim->shard;
+	struct halfsync_item *parent = claim->parent;
+
+	if (claim->role == HSQ_CHILD) {
+		shard->stats.children_completed++;
+		if (--parent->children)
+			return;
+		/* It goes ahead of other parents' children, since it is about to free a slot. */
+		hsq_make_ready(&shard->backlog, parent, HSQ_NESTED);
+		list_move(&parent->link, &shard->backlog.ready[HSQ_NESTED]);
+		return;
+	}
+	shard->suspended -= claim->role == HSQ_PARENT;
+	shard->callers -= claim->role == HSQ_CALLER;
+	if (claim->children.count)
+		return suspend_parent(claim);
+	if (claim->role == HSQ_EXPIRED)
+		shard->stats.expired++;
+	else
+		shard->stats.handled++;
+	hsq_release(shard, claim);
+}
+
+/* Runs and finishes a claimed item in a thread that is not one of our workers. */
+void hsq_run_as_guest(struct hsq_claim *claim, struct halfsync_item *item)
+{
+	struct hsq_shard *shard = claim->shard;
+	struct halfsync_queue *queue = shard->queue;
+	struct hsq_guest guest = { .task = current, .claim = claim };
+	unsigned long flags;
+
+	spin_lock(&queue->guests_lock);
+	list_add(&guest.link, &queue->guests);
+	spin_unlock(&queue->guests_lock);
+
+	hsq_call_back(&queue->config, claim, item);
+
+	spin_lock(&queue->guests_lock);
+	list_del(&guest.link);
+	spin_unlock(&queue->guests_lock);
+
+	flags = hsq_lock(shard);
+	hsq_finish(shard, claim);
+	hsq_unlock(shard, flags);
+}
+
+/* The calling thread's claim, if it is inside one of @queue's callbacks. */
+struct hsq_claim *hsq_current_claim(struct halfsync_queue *queue)
+{
+	struct hsq_worker *worker = hsq_worker_of(current);
+	struct hsq_claim *found = NULL;
+	struct hsq_guest *guest;
+
+	if (worker)
+		return worker->claim.shard->queue == queue ? &worker->claim : NULL;
+
+	spin_lock(&queue->guests_lock);
+	list_for_each_entry(guest, &queue->guests, link) {
+		if (guest->task == current) {
+			found = guest->claim;
+			break;
+		}
+	}
+	spin_unlock(&queue->guests_lock);
+	return found;
+}
+
+int halfsync_spawn(struct halfsync_queue *queue, struct halfsync_item *parent,
+		   const struct halfsync_batch *children)
+{
+	struct hsq_claim *claim = in_task() ? hsq_current_claim(queue) : NULL;
+
+	if (!claim || claim->children.count || claim->role == HSQ_CHILD ||
+	    claim->role == HSQ_EXPIRED || !queue->config.ops.child || !children->count)
+		return -EINVAL;
+
+	claim->parent = parent;
+	claim->children = *children;
+	return 0;
+}
+
+bool halfsync_step(struct halfsync_queue *queue, u32 index)
+{
+	struct hsq_shard *shard = &queue->shards[index];
+	struct hsq_claim claim = { .shard = shard };
+	unsigned long flags = hsq_lock(shard);
+	struct halfsync_item *item = NULL;
+
+	while (!shard->backlog.nonempty && shard->source.unread && hsq_poll(shard))
+		;
+	if (shard->backlog.nonempty)
+		item = hsq_claim_next(shard, &claim);
+	hsq_unlock(shard, flags);
+	if (item)
+		hsq_run_as_guest(&claim, item);
+	return item;
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a shard does about its state, after any change to it. */
+#include <linux/sched.h>
+
+#include "queue_trace.h"
+#include "shard.h"
+#include "waits.h"
+
+/* With spread, another CPU is worth its wake-up for a backlog that takes this long. */
+#define SPREAD_BACKLOG_NS	(50 * NSEC_PER_USEC)
+
+/* Between the high watermark and the low one, the device keeps its events. */
+static void check_watermarks(struct hsq_shard *shard)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	struct hsq_source *source = &shard->source;
+
+	if (source->throttled && hsq_used(shard) <= config->low_watermark) {
+		source->throttled = false;
+		hsq_poll(shard);
+	}
+	if (hsq_used(shard) >= source->throttle_at && !source->throttled) {
+		source->throttled = true;
+		shard->stats.throttles++;
+	}
+	if (source->throttled) {
+		WRITE_ONCE(source->polling, false);
+		WRITE_ONCE(source->unread, false);
+	}
+}
+
+/* Wakes an idle worker, if there is one, and has the pool grow before it runs out. */
+static bool wake_worker(struct hsq_shard *shard)
+{
+	struct hsq_pool *pool = &shard->pool;
+	struct hsq_worker *worker;
+
+	/* The last to go idle has the warmest cache, and lets the others time out. */
+	worker = list_first_entry_or_null(&pool->idle, struct hsq_worker, idle_link);
+	if (worker) {
+		__list_del_entry(&worker->idle_link);
+		pool->idle_count--;
+		atomic_inc(&pool->running);
+		WRITE_ONCE(worker->state, HSQ_RUNNING);
+		shard->stats.wakeups++;
+		trace_halfsync_wake(shard->queue->name, shard->index, worker->task->pid);
+		wake_up_process(worker->task);
+	}
+	if (unlikely(!worker || hsq_pool_is_low(shard)))
+		hsq_pool_grow(shard);
+	return worker;
+}
+
+/* No worker is running. Gets one if there is work, and otherwise goes back to interrupts. */
+static void start_worker(struct hsq_shard *shard)
+{
+	struct hsq_source *source = &shard->source;
+	bool polling = false;
+
+	if ((shard->backlog.nonempty || source->unread) && wake_worker(shard)) {
+		WRITE_ONCE(shard->watch.progress_ns, 0);
+		/* If events crowded the last worker, do not wait for a second interrupt. */
+		polling = (source->polling || source->crowded || source->unread) &&
+			  shard->watch.stall_ns && !source->throttled && !source->closed;
+		source->crowded = false;
+	}
+	WRITE_ONCE(source->polling, polling);
+}
+
+static bool should_spread(struct hsq_shard *shard, u32 running)
+{
+	return running < shard->pool.max_running && shard->backlog.nonempty &&
+	       shard->backlog.waiting * hsq_typical_ns(&shard->watch) > running * SPREAD_BACKLOG_NS;
+}
+
+static void set_mask(struct hsq_shard *shard)
+{
+	const struct halfsync_queue *queue = shard->queue;
+	struct hsq_source *source = &shard->source;
+	bool masked = source->polling | source->throttled | source->holding | source->closed;
+
+	if (masked == source->masked || !queue->config.ops.mask)
+		return;
+	source->masked = masked;
+	trace_halfsync_mask(queue->name, shard->index, masked);
+	queue->config.ops.mask(queue->config.data, shard->index, masked);
+}
+
+/**
+ * hsq_settle() - give a shard the workers, the mask and the timer that it needs now
+ * @shard: locked
+ *
+ * No wake-up is lost. If a worker is running, it will either take the lock again and
+ * see what we see, or block, and then hsq_sched_out() has this function called again.
+ */
+void hsq_settle(struct hsq_shard *shard)
+{
+	u32 running;
+
+	lockdep_assert_held(&shard->lock);
+	check_watermarks(shard);
+
+	/* Pairs with hsq_sched_out(): it sees the work, or we see that it has stopped. */
+	smp_mb();
+	running = atomic_read(&shard->pool.running);
+	if (running && !shard->watch.armed && hsq_needs_worker(shard))
+		running -= hsq_watch_worker(shard);
+
+	if (!running)
+		start_worker(shard);
+	else if (unlikely(should_spread(shard, running)))
+		wake_worker(shard);
+
+	if (shard->source.polling && !shard->watch.armed)
+		hsq_watch_arm(shard);
+	set_mask(shard);
+	if (unlikely(!list_empty(&shard->waiters)))
+		hsq_wake_waiters(shard);
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking items from the device: for an interrupt, for a poll, and after a hold. */
+#include <halfsync_compat.h>
+
+#include "admit.h"
+
+#define HOLD_MODE	HRTIMER_MODE_REL_PINNED_HARD
+
+/* Moves what fits from the device to the backlog. Returns how many items it got. */
+u32 hsq_fetch(struct hsq_shard *shard)
+{
+	const struct halfsync_queue *queue = shard->queue;
+	const struct halfsync_queue_config *config = &queue->config;
+	struct halfsync_batch batch = {};
+	u32 budget = HALFSYNC_MAX_FETCH, count, admitted;
+	bool pushes_back = queue->pushes_back;
+
+	lockdep_assert_held(&shard->lock);
+	if (unlikely(shard->source.closed || !config->ops.fetch))
+		return 0;
+	if (pushes_back)
+		budget = clamp_t(int, config->depth - hsq_used(shard), 0, budget);
+	if (budget)
+		config->ops.fetch(config->data, shard->index, &batch, budget);
+	count = batch.count;
+	WRITE_ONCE(shard->source.unread, count == budget);
+	if (!count)
+		return 0;
+
+	shard->source.fetched = true;
+	shard->source.moderation.events += count;
+	admitted = count;
+	for (u32 left = count; left; left--) {
+		struct halfsync_item *item = container_of(batch.first, struct halfsync_item, node);
+		int why = 0;
+
+		batch.first = item->node.next;
+		/* If the policy pushes back, the budget was a promise of room. */
+		if (unlikely(item->tenant) && item->tenant >= config->tenants)
+			why = -EINVAL;
+		else if (!pushes_back && hsq_make_room(shard, item->tenant))
+			why = -EBUSY;
+		if (likely(!why)) {
+			hsq_admit(shard, item);
+		} else {
+			admitted--;
+			config->ops.drop(config->data, item, why);
+		}
+	}
+	hsq_note_admitted(shard, admitted);
+	return count;
+}
+
+/* A fetch that no interrupt asked for. */
+u32 hsq_poll(struct hsq_shard *shard)
+{
+	shard->stats.polls++;
+	return hsq_fetch(shard);
+}
+
+bool halfsync_poll(struct halfsync_queue *queue, u32 index)
+{
+	struct hsq_shard *shard = &queue->shards[index];
+	unsigned long flags = hsq_lock(shard);
+	bool more;
+
+	hsq_poll(shard);
+	hsq_settle(shard);
+	more = shard->source.unread;
+	raw_spin_unlock_irqrestore(&shard->lock, flags);
+	return more;
+}
+
+/*
+ * The last running worker has found the device empty, and is about to stop. Keeps the
+ * line masked for a while, if moderation is on and pays.
+ */
+void hsq_hold(struct hsq_shard *shard)
+{
+	struct hsq_source *source = &shard->source;
+	/* A timer can be late by its resolution, which is a jiffy with highres=off. */
+	s64 hold_ns = (s64)source->moderation.bound_ns - hrtimer_resolution;
+
+	lockdep_assert_held(&shard->lock);
+	if (hold_ns <= 0 || source->holding || source->closed || source->unread ||
+	    shard->backlog.nonempty || atomic_read(&shard->pool.running))
+		return;
+	source->holding = hsq_moderation_pays(&source->moderation, local_clock(),
+					      hsq_typical_ns(&shard->watch));
+	if (source->holding)
+		hrtimer_start(&source->hold_timer, hold_ns, HOLD_MODE);
+}
+
+static enum hrtimer_restart end_hold(struct hrtimer *timer)
+{
+	struct hsq_shard *shard = container_of(timer, struct hsq_shard, source.hold_timer);
+	unsigned long flags = hsq_lock(shard);
+
+	shard->source.holding = false;
+	/* The line stays masked for the worker that gets these items. */
+	if (hsq_poll(shard) && !atomic_read(&shard->pool.running))
+		WRITE_ONCE(shard->source.polling, true);
+	hsq_unlock(shard, flags);
+	return HRTIMER_NORESTART;
+}
+
+void hsq_source_init(struct hsq_shard *shard)
+{
+	const struct halfsync_queue *queue = shard->queue;
+	struct hsq_source *source = &shard->source;
+
+	source->throttle_at = queue->pushes_back && queue->config.ops.mask ?
+			      queue->config.high_watermark : U32_MAX;
+	if (queue->config.ops.fetch)
+		hsq_moderation_init(&source->moderation, queue->config.moderation_ns,
+				    queue->config.depth);
+	hrtimer_setup(&source->hold_timer, end_hold, CLOCK_MONOTONIC, HOLD_MODE);
+}

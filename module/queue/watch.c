@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A timer that looks at the running worker while others depend on it. It finds
+ *
+ *  - a long item, whose worker it sets aside, so that the short ones go ahead;
+ *  - a worker that has not polled for a while, for which it unmasks the line;
+ *  - a shard that never rests, whose workers it sends to ordinary priority.
+ *
+ * Looking often costs up to a tenth of the CPU, and where items vary only moderately,
+ * serving them in order is best. So it looks closely only after it has seen a long item.
+ */
+#include <halfsync_compat.h>
+#include <linux/sched.h>
+
+#include "queue_trace.h"
+#include "shard.h"
+
+#define TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
+#define USUAL_LOOK_NS	NSEC_PER_MSEC
+#define ROUND_NS	(50 * NSEC_PER_USEC)
+/* A shorter timer would cost as much as the interrupts that masking saves. */
+#define SHORTEST_NS	(12 * NSEC_PER_USEC)
+/* Setting a worker aside costs about 10 us, so no shorter item than this counts as long. */
+#define MIN_LONG_NS	(50 * NSEC_PER_USEC)
+/* When looking closely, an item is set aside at this many times the typical one. */
+#define CLOSE_FACTOR	8
+#define CLOSE_ITEMS	4096
+/* Interrupts cannot bring events much closer together than this. */
+#define EVENT_GAP_NS	(2 * NSEC_PER_USEC)
+/* Adaptive workers keep their real-time priority this long in the face of a backlog. */
+#define BACKLOG_NS	(5 * NSEC_PER_MSEC)
+
+static u64 long_item_ns(const struct hsq_watch *watch)
+{
+	return max_t(u64, HSQ_LONG_FACTOR * hsq_typical_ns(watch), MIN_LONG_NS);
+}
+
+/* How long a round may run before its worker is set aside. */
+static u64 quantum_ns(const struct hsq_watch *watch)
+{
+	if (watch->items >= watch->close_until)
+		return long_item_ns(watch) + watch->round_ns;
+	return max_t(u64, CLOSE_FACTOR * hsq_typical_ns(watch), SHORTEST_NS);
+}
+
+/*
+ * One of the first rounds, which have more weight, or one with a long item. That counts
+ * as only just long, so that it takes one in HSQ_LONG_FACTOR to make them typical.
+ */
+void hsq_note_unusual_round(struct hsq_watch *watch, s64 excess_ns)
+{
+	s64 weight = HSQ_TYPICAL_ITEMS / min_t(u64, watch->items, HSQ_TYPICAL_ITEMS);
+
+	if (excess_ns >= (s64)long_item_ns(watch)) {
+		excess_ns = long_item_ns(watch);
+		watch->close_until = watch->items + CLOSE_ITEMS;
+	}
+	watch->typical_sum_ns = max_t(s64, watch->typical_sum_ns + weight * excess_ns, 0);
+}
+
+/* The worker that the shard waits for, if it is in a callback and can be replaced. */
+static struct hsq_worker *replaceable_worker(struct hsq_shard *shard)
+{
+	struct hsq_worker *worker = READ_ONCE(shard->pool.latest);
+
+	if (!worker || worker->claim.role == HSQ_NONE || READ_ONCE(worker->state) != HSQ_RUNNING)
+		return NULL;
+	return shard->pool.idle_count || hsq_pool_can_grow(shard) ? worker : NULL;
+}
+
+/* How long @worker's round has been on the CPU, or 0 if it is not there now. */
+static s64 running_ns(struct hsq_worker *worker, u64 now_ns)
+{
+	/* Pairs with hsq_sched_in(). */
+	return smp_load_acquire(&worker->left_ns) ? 0 : now_ns - READ_ONCE(worker->began_ns);
+}
+
+/* Returns true if it has taken the running worker out of the count. */
+static bool set_aside_if_slow(struct hsq_shard *shard, u64 now_ns)
+{
+	struct hsq_worker *worker = replaceable_worker(shard);
+	struct hsq_watch *watch = &shard->watch;
+	bool asleep;
+
+	if (!worker)
+		return false;
+	asleep = !IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) && !task_is_running(worker->task);
+	/* In an overload every worker is at ordinary priority, and none can go ahead. */
+	if (!asleep && (shard->pool.overloaded || running_ns(worker, now_ns) < (s64)quantum_ns(watch)))
+		return false;
+	if (cmpxchg(&worker->state, HSQ_RUNNING, HSQ_ASIDE) != HSQ_RUNNING)
+		return false;
+
+	atomic_dec(&shard->pool.running);
+	WRITE_ONCE(worker->round, 0);
+	trace_halfsync_aside(shard->queue->name, shard->index, worker->task->pid);
+	watch->items++;
+	if (asleep) {
+		/* A sleep says nothing of the time that items run, but more will follow. */
+		watch->close_until = watch->items + CLOSE_ITEMS;
+		watch->typical_sum_ns /= 2;
+	} else {
+		hsq_note_unusual_round(watch, S64_MAX);
+		/* An interrupt may not change a priority, and the worker is too busy to. */
+		if (shard->pool.demoter)
+			kthread_queue_work(&shard->pool.demotions, &worker->demote);
+	}
+	return true;
+}
+
+static s64 stall_left_ns(struct hsq_watch *watch, u64 now_ns)
+{
+	if (!READ_ONCE(watch->progress_ns))
+		WRITE_ONCE(watch->progress_ns, now_ns);
+	return READ_ONCE(watch->progress_ns) + watch->stall_ns - now_ns;
+}
+
+/* Can the running worker be trusted to poll the device soon? */
+bool hsq_worker_keeps_up(struct hsq_shard *shard)
+{
+	return shard->watch.stall_ns && !shard->pool.spinning && !shard->source.closed &&
+	       stall_left_ns(&shard->watch, local_clock()) > 0;
+}
+
+/* Real-time priority is for a quick start, not for taking the CPU from everybody. */
+static void check_overload(struct hsq_shard *shard, u64 now_ns)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	struct hsq_watch *watch = &shard->watch;
+	s64 limit_ns = HSQ_HOG_NS;
+
+	if (now_ns - watch->looked_ns > 4 * (USUAL_LOOK_NS + hrtimer_resolution))
+		watch->busy_since_ns = now_ns;
+	watch->looked_ns = now_ns;
+	if (config->sched == HALFSYNC_SCHED_ADAPTIVE && hsq_used(shard) > config->low_watermark)
+		limit_ns = BACKLOG_NS;
+	shard->pool.overloaded |= (s64)(now_ns - watch->busy_since_ns) > limit_ns;
+}
+
+void hsq_note_caught_up(struct hsq_shard *shard)
+{
+	shard->pool.overloaded = false;
+	shard->watch.looked_ns = 0;
+}
+
+/* Sets the timer for the first moment at which there could be something to find. */
+void hsq_watch_arm(struct hsq_shard *shard)
+{
+	struct hsq_watch *watch = &shard->watch;
+	u64 now_ns = local_clock();
+	s64 delay_ns = stall_left_ns(watch, now_ns);
+
+	if (!shard->source.polling)
+		delay_ns = USUAL_LOOK_NS;
+	if (watch->items < watch->close_until) {
+		/* If that has passed, the worker is off the CPU, or cannot be replaced. */
+		s64 left_ns = READ_ONCE(watch->progress_ns) + quantum_ns(watch) - now_ns;
+
+		if (left_ns > -(s64)SHORTEST_NS)
+			delay_ns = min(delay_ns, left_ns);
+	}
+	watch->armed = true;
+	hrtimer_start(&watch->timer, max_t(s64, delay_ns, SHORTEST_NS / 2), TIMER_MODE);
+}
+
+/* Looks at a shard that depends on its running worker. True if that is now set aside. */
+bool hsq_watch_worker(struct hsq_shard *shard)
+{
+	u64 now_ns = local_clock();
+
+	if (shard->queue->config.clock)
+		return false;
+	check_overload(shard, now_ns);
+	if (set_aside_if_slow(shard, now_ns))
+		return true;
+	if (stall_left_ns(&shard->watch, now_ns) <= 0)
+		WRITE_ONCE(shard->source.polling, false);
+	hsq_watch_arm(shard);
+	return false;
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	struct hsq_shard *shard = container_of(timer, struct hsq_shard, watch.timer);
+	unsigned long flags = hsq_lock(shard);
+
+	/* Between two workers none is counted as running, but the CPU is not free. */
+	if (!atomic_read(&shard->pool.running) && !hsq_worker_of(current))
+		shard->watch.looked_ns = 0;
+	/* hsq_settle() takes the look, if one is still needed. */
+	shard->watch.armed = false;
+	hsq_unlock(shard, flags);
+	return HRTIMER_NORESTART;
+}
+
+void hsq_watch_init(struct hsq_shard *shard)
+{
+	const struct halfsync_queue *queue = shard->queue;
+	struct hsq_watch *watch = &shard->watch;
+	u64 stall_ns = USUAL_LOOK_NS;
+
+	/* A policy that drops must see the events before a device of our depth overflows. */
+	if (!queue->pushes_back)
+		stall_ns = min_t(u64, stall_ns, queue->config.depth * EVENT_GAP_NS);
+	if (stall_ns >= SHORTEST_NS && queue->config.ops.fetch && !queue->config.clock)
+		watch->stall_ns = stall_ns;
+	watch->round_ns = min_t(u64, stall_ns / 2, ROUND_NS);
+	/* Until an item has been timed, one is long if it outlasts the usual look. */
+	watch->typical_sum_ns = USUAL_LOOK_NS / HSQ_LONG_FACTOR * HSQ_TYPICAL_ITEMS;
+	hrtimer_setup(&watch->timer, timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef HSQ_WATCH_H
+#define HSQ_WATCH_H
+
+#include <linux/hrtimer.h>
+#include <linux/sched/clock.h>
+
+struct hsq_shard;
+
+/* The typical item's time is a mean over about this many items. */
+#define HSQ_TYPICAL_ITEMS	128
+/* An item is long if it runs this many times as long as that. */
+#define HSQ_LONG_FACTOR		32
+/* Added to that when planning a round, which keeps it under HSQ_TYPICAL_ITEMS items. */
+#define HSQ_ITEM_NS		500
+/* An urgent item is not left unseen in the device for much longer. */
+#define HSQ_URGENT_ROUND_NS	(4 * NSEC_PER_USEC)
+/* No real-time worker keeps a CPU for longer: PREEMPT_RT's timers and RCU need it too. */
+#define HSQ_HOG_NS		(500 * NSEC_PER_MSEC)
+
+/**
+ * struct hsq_watch - what is known of a shard's pace; under its lock. Times are local_clock().
+ * @armed: @timer is pending
+ * @stall_ns: the line is not left masked behind one item for longer; constant
+ * @round_ns: about how long a round of items may take; constant
+ * @progress_ns: When a worker last began or resumed a round, or 0 if one has been woken
+ *	since. A worker also writes it without the lock.
+ * @typical_sum_ns: the time that an item typically runs, times %HSQ_TYPICAL_ITEMS
+ * @items: how many have been timed
+ * @close_until: a long item has been seen, so look closely until @items reaches this
+ * @looked_ns: when the watch last found the shard busy
+ * @busy_since_ns: since when every look has
+ * @timer: takes the next look
+ */
+struct hsq_watch {
+	bool armed;
+	u32 stall_ns;
+	u32 round_ns;
+	u64 progress_ns;
+	u64 typical_sum_ns;
+	u64 items;
+	u64 close_until;
+	u64 looked_ns;
+	u64 busy_since_ns;
+	struct hrtimer timer;
+};
+
+void hsq_watch_init(struct hsq_shard *shard);
+void hsq_watch_arm(struct hsq_shard *shard);
+bool hsq_watch_worker(struct hsq_shard *shard);
+bool hsq_worker_keeps_up(struct hsq_shard *shard);
+void hsq_note_caught_up(struct hsq_shard *shard);
+void hsq_note_unusual_round(struct hsq_watch *watch, s64 excess_ns);
+
+static inline u64 hsq_typical_ns(const struct hsq_watch *watch)
+{
+	return watch->typical_sum_ns / HSQ_TYPICAL_ITEMS;
+}
+
+/* How many items a worker may run before it reads the clock and the device again. */
+static inline u32 hsq_round_length(const struct hsq_watch *watch, bool urgent)
+{
+	if (unlikely(watch->items < watch->close_until))
+		return 1;
+	return (urgent ? HSQ_URGENT_ROUND_NS : watch->round_ns) / (hsq_typical_ns(watch) + HSQ_ITEM_NS);
+}
+
+/* Learns from @count items that were on the CPU for @ran_ns in all. */
+static inline void hsq_note_round(struct hsq_watch *watch, u32 count, s64 ran_ns)
+{
+	s64 typical_ns = hsq_typical_ns(watch), excess_ns = ran_ns - count * typical_ns;
+
+	watch->items += count;
+	if (unlikely(watch->items < HSQ_TYPICAL_ITEMS || excess_ns > HSQ_LONG_FACTOR * typical_ns))
+		hsq_note_unusual_round(watch, excess_ns);
+	else if (ran_ns > 0)
+		watch->typical_sum_ns += excess_ns;
+}
+
+#endif /* HSQ_WATCH_H */
