@@ -121,8 +121,9 @@ edu_is_done() {
 
 # The file's name needs quoting in the winner's command.
 recorded_trace() {
-	local tracing=/sys/kernel/tracing trace="$tmp/edu's \$trace.txt" command
+	local tracing=/sys/kernel/tracing trace command
 
+	trace="$tmp/edu's \$trace µ$(printf '\033\377').txt"
 	[ -d $tracing/events ] || mount -t tracefs tracefs $tracing
 	echo >$tracing/trace
 	echo 1 >$tracing/events/irq/irq_handler_entry/enable
@@ -138,6 +139,7 @@ recorded_trace() {
 	note "$(grep '^winner' "$tmp/text")"
 	sed -n 's/^\$ //p' "$tmp/text" >"$tmp/commands"
 	expect -s "$tmp/commands"
+	refuses grep "$(printf '\033')" "$tmp/text"
 	while read -r command; do
 		eval "$command --json" >"$tmp/json"
 		take_result

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/quoting.h"
 #include "commands.h"
 #include "report/judgement.h"
 #include "report/report.h"
@@ -54,25 +55,10 @@ static const struct option options[] = {
 	{ }
 };
 
-/* Adds @word to the printed command, in quotes if a shell would make anything else of it. */
-static void add_word(struct settings *s, const char *word)
-{
-	static const char plain[] = DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz%+,-./:=@_";
-	bool quoted = word[strspn(word, plain)];
-	size_t used = strlen(s->options);
-	char *at;
-
-	s->options = resize(s->options, used + 4 * strlen(word) + sizeof(" ''"), 1);
-	at = stpcpy(s->options + used, quoted ? " '" : " ");
-	for (; *word; word++)
-		at = *word == '\'' ? stpcpy(at, "'\\''") : mempcpy(at, word, 1);
-	stpcpy(at, quoted ? "'" : "");
-}
-
 static void add_option(struct settings *s, const char *name, const char *value)
 {
-	add_word(s, name);
-	add_word(s, value);
+	append_quoted(&s->options, name);
+	append_quoted(&s->options, value);
 }
 
 /* Passes on the options of the load as they were typed. No value starts with two dashes. */
@@ -86,7 +72,7 @@ static void add_typed_options(struct settings *s, char **arguments)
 			wanted = word_index(strndupa(*arguments + 2, strcspn(*arguments + 2, "=")),
 					    load_options) >= 0;
 		if (wanted)
-			add_word(s, *arguments);
+			append_quoted(&s->options, *arguments);
 	}
 }
 

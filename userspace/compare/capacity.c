@@ -91,7 +91,7 @@ static struct result *run(struct search *search, const struct load *load)
 
 	progress("%s: trying %s/s", search->title, show_count(load->config.rate).s);
 	result = try_load(load);
-	if (result->refusal && !search->refusal) {
+	if (result->refusal && (!search->refusal || result->refusal == EXIT_FAILURE)) {
 		search->refusal = result->refusal;
 		memcpy(search->reason, result->reason, sizeof(search->reason));
 	}
@@ -123,7 +123,7 @@ static struct probe glance_at(struct search *search, u64 rate)
 	return glance;
 }
 
-/* Whether a glance alone has more late or lost events than the whole run may. */
+/* Whether a glance alone has more lost events than the whole run may, or twice the late ones. */
 static bool dooms(const struct result *glance, const struct requirement *whole)
 {
 	struct requirement part = { .stated = true, .loss_ppm = GLANCE * whole->loss_ppm };
@@ -140,9 +140,11 @@ static bool saturated(struct probe probe)
 	return probe.outcome < OUTCOME_LATE;
 }
 
+/* A run that failed, for lack of memory perhaps, says nothing about its rate. */
 static bool may_go_on(const struct search *search)
 {
-	return search->count < MAX_PROBES && !latch_is_open(&interrupted);
+	return search->count < MAX_PROBES && search->refusal != EXIT_FAILURE &&
+	       !latch_is_open(&interrupted);
 }
 
 /* Judges a rate, and keeps the run. With @glance_first a hopeless rate costs little. */
@@ -195,6 +197,8 @@ static bool is_hopeless(const struct requirement *requirement, const struct resu
 	double present = quotient(total->sum_ns, total->count) * 1e-9 * result->load.config.rate /
 			 result->load.config.burst;
 
+	if (!total->count)
+		return false;
 	for (unsigned int i = 0; i < requirement->count; i++) {
 		struct goal handler = requirement->goals[i];
 
@@ -223,7 +227,8 @@ static void walk_down(struct search *search, u64 rate)
 		else if (saturated(probe) && probe.result->stats.counters.completed > 100)
 			/* Interrupts can take half of a saturated CPU, and more in switches. */
 			next = fmin(next, 3 * probe.result->completed_per_s);
-		if (!saturated(probe) || rate < 3 * GLANCE || search->count > MAX_PROBES / 4)
+		/* A shallow queue loses events far below saturation too. */
+		if (!saturated(probe) || search->count > MAX_PROBES / 8)
 			step = fmin(step * STEP, 4);
 		rate = next < 1 ? 0 : smaller(round_rate(next), rate - 1);
 	}
@@ -266,7 +271,7 @@ void search_run(struct search *search)
 	walk_down(search, saturating_rate(search));
 	if (search->best)
 		bisect(search);
-	if (search->count)
+	if (search->count && search->refusal == EXIT_USAGE)
 		search->refusal = 0;
 	qsort(search->probes, search->count, sizeof(*search->probes), compare_probes);
 	progress_clear();

@@ -20,7 +20,7 @@ extern const char *const outcome_names[];
  * @rough_below: a capacity under this need only be known to within a fifth
  * @best: the run at the capacity, or NULL if no rate passes
  * @rough: the search made use of @rough_below
- * @refusal: as in &struct result, if no rate could run
+ * @refusal: as in &struct result, if no rate could run or a run broke down
  * @reason: likewise
  * @failed: some run was not result_ok()
  * @count: how many @probes

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "cli/quoting.h"
 #include "comparison.h"
 
 /* The longest hold that is tried, whatever the goals would allow. */
@@ -8,6 +9,7 @@
 #define HOLDS		3
 #define PER_MECHANISM	(1 + HOLDS)
 
+#define COMMAND		"halfsync load"
 #define JUDGED_ROW	"%-17s %6s %6s %7s %6s %6s %6s %5s %5s  %s\n"
 
 /*
@@ -82,41 +84,19 @@ static u64 hold_of(const struct comparison *c, const struct trial *t)
 	return (t - c->trials) % PER_MECHANISM ? t->load.config.moderation_ns : 0;
 }
 
-/* Between single quotes a shell takes everything literally, but a single quote. */
-static void write_quoted(FILE *to, const char *word)
+/* The options of "halfsync load" that repeat a trial, after a blank. The caller frees them. */
+static char *options_of(const struct comparison *c, const struct trial *t)
 {
-	static const char harmless[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+	char *line = NULL;
 
-	if (*word && !word[strspn(word, harmless)]) {
-		fputs(word, to);
-		return;
+	append_quoted(&line, "--mechanism");
+	append_quoted(&line, t->name);
+	if (hold_of(c, t)) {
+		append_quoted(&line, "--moderation");
+		append_quoted(&line, show_exact(UNIT_TIME, hold_of(c, t)).s);
 	}
-	fputc('\'', to);
-	for (; *word; word++)
-		fprintf(to, *word == '\'' ? "'\\'%c" : "%c", *word);
-	fputc('\'', to);
-}
-
-#define COMMAND	"halfsync load "
-
-/* The line for a shell that repeats a trial. The caller frees it. */
-static char *command_of(const struct comparison *c, const struct trial *t)
-{
-	char *line;
-	size_t size;
-	FILE *to = open_memstream(&line, &size);
-
-	if (!to)
-		die("out of memory");
-	fprintf(to, COMMAND "--mechanism %s", t->name);
-	if (hold_of(c, t))
-		fprintf(to, " --moderation %s", show_exact(UNIT_TIME, hold_of(c, t)).s);
-	for (char **word = c->arguments; *word; word++) {
-		fputc(' ', to);
-		write_quoted(to, *word);
-	}
-	fclose(to);
+	for (char **word = c->arguments; *word; word++)
+		append_quoted(&line, *word);
 	return line;
 }
 
@@ -191,7 +171,7 @@ static void print_winner(const struct comparison *c, const char *lead, const str
 		[METRIC_START_P50] = "lower p50 than", [METRIC_START_P99] = "lower p99 than",
 		[METRIC_START_MAX] = "lower max than",
 	};
-	char text[256], noise[64] = "one run each", *at = text, *command;
+	char text[256], noise[64] = "one run each", *at = text, *options;
 
 	at += sprintf(at, "%s", r->winner->name);
 	if (hold_of(c, r->winner))
@@ -210,9 +190,9 @@ static void print_winner(const struct comparison *c, const char *lead, const str
 	print_wrapped(lead, text);
 	if (!c->arguments)
 		return;
-	command = command_of(c, r->winner);
-	printf("$ %s\n", command);
-	free(command);
+	options = options_of(c, r->winner);
+	printf("$ " COMMAND "%s\n", options);
+	free(options);
 }
 
 static void print_misses(const struct comparison *c)
@@ -247,7 +227,7 @@ static void put_winner(json_object *to, const char *name, const struct compariso
 		       struct ranking r)
 {
 	json_object *entry;
-	char *command;
+	char *options, *command;
 
 	if (!r.winner) {
 		put_real(to, name, NAN);
@@ -257,9 +237,12 @@ static void put_winner(json_object *to, const char *name, const struct compariso
 	put_string(entry, "name", r.winner->name);
 	if (given(r.winner->load.config.moderation_ns))
 		put_u64(entry, "moderation_ns", r.winner->load.config.moderation_ns);
-	command = command_of(c, r.winner);
-	put_string(entry, "options", command + strlen(COMMAND));
+	options = options_of(c, r.winner);
+	if (asprintf(&command, COMMAND "%s", options) < 0)
+		die("out of memory");
+	put_string(entry, "options", options + 1);
 	put_string(entry, "command", command);
+	free(options);
 	free(command);
 	if (!r.second)
 		return;

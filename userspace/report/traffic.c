@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <locale.h>
-#include <wchar.h>
-#include <wctype.h>
-
+#include "cli/quoting.h"
 #include "document.h"
 #include "load/mix.h"
 #include "traffic.h"
@@ -10,22 +7,15 @@
 /* A name may hold any bytes. Those that are not printable UTF-8 become \xNN. Free the result. */
 static char *as_text(const char *name)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
 	char *text = zalloc(strlen(name) + 1, sizeof("\\xNN")), *end = text;
 
-	while (*name) {
-		wchar_t letter;
-		int bytes = mbrtowc(&letter, name, strlen(name), &(mbstate_t){ });
-
-		if (bytes > 0 && iswprint(letter))
-			end = mempcpy(end, name, bytes);
+	for (size_t length; *name; name += length ?: 1) {
+		length = printable_length(name);
+		if (length)
+			end = mempcpy(end, name, length);
 		else
 			end += sprintf(end, "\\x%02x", (unsigned char)*name);
-		name += bytes > 0 && iswprint(letter) ? bytes : 1;
 	}
-	uselocale(before);
-	if (utf8)
-		freelocale(utf8);
 	return text;
 }
 
