@@ -11,7 +11,8 @@ make            build halfsync.ko for the running kernel or KDIR=, and ./halfsyn
 make module     build only halfsync.ko
 make tool       build only ./halfsync
 make demo       boot a QEMU guest, load the module and show it at work [KERNEL=]
-make test       run the selftests in guests on every kernel [ARGS=]
+make test       run the quick selftests on one kernel and the host [KERNEL= ARGS=]
+make test-all   run every selftest on every kernel [ARGS=]
 make torture    run long seeded stress tests [DURATION= SEED= ARGS=]
 make coverage   report which lines of the module the tests run
 make bench      measure costs on the instruction clock [KERNEL= ARGS=]
@@ -65,6 +66,9 @@ demo:
 		cat /sys/kernel/debug/halfsync/stats'
 
 test:
+	@scripts/test $(or $(ARGS),--quick $(if $(KERNEL),-k "$(KERNEL)"))
+
+test-all:
 	@scripts/test $(ARGS)
 
 # DURATION and SEED reach it through the environment.
@@ -101,4 +105,4 @@ clean:
 help:
 	@echo "$$help"
 
-.PHONY: all module tool demo test torture bench coverage lint deb install uninstall clean help
+.PHONY: all module tool demo test test-all torture bench coverage lint deb install uninstall clean help

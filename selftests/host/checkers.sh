@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Each of the debug kernel's checkers fails a run in which a bug was planted for it.
 # With the argument "kcsan", the same for the kcsan kernel.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

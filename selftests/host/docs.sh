@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The manual's commands run, and its links and names exist. tool.sh runs those of tool.md.
+# test-time: slow
 # shellcheck disable=SC2317,SC2016 # check calls the functions; backquotes are Markdown's
 # shellcheck source=selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What a user gets from a clone of the last commit: make, make install and the packages.
 # Nothing is installed on this machine, and the module is loaded only in a guest.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
@@ -67,7 +68,8 @@ check "make says what to do without kernel headers" explains_missing_headers
 check "make install and make uninstall honour DESTDIR and PREFIX" installs_and_uninstalls
 check "make deb builds both packages and leaves the tree clean" builds_packages
 check "lintian has no error or warning" lintian --fail-on error,warning "$clone"/build/deb/*.deb
-for kernel in 6.1 6.12; do
+# The minimal kernel was built with clang, and has no preempt notifiers.
+for kernel in 6.1 7.3 minimal; do
 	check "DKMS builds for $kernel, and the packaged tool verifies a load" dkms_module_runs $kernel
 done
 finish

@@ -24,7 +24,8 @@ mock_runner() {
 			'ok 1 selftests: halfsync: calls'
 		[ "$2" != bad/build ]
 	END
-	chmod +x "$tmp"/scripts/{build,vm}
+	echo '#!/bin/sh' | tee "$tmp/scripts/kernel" >"$tmp/scripts/setup"
+	chmod +x "$tmp"/scripts/{build,vm,kernel,setup}
 }
 
 runner_counts_each_kernel() {
@@ -58,6 +59,37 @@ tests_declare_their_needs() {
 	expect -z "$(runs_in '# test-config: !NET')"
 }
 
+# runs_on OPTION...: prints the kernels that a run's guests had.
+runs_on() {
+	{ "$tmp/scripts/test" -j 1 -v "$@" || true; } | awk '/^--kernel/ { print $2 }' | sort | xargs
+}
+
+quick_and_rest_make_the_whole() {
+	local all
+
+	mock_runner
+	echo 'default_kernel() { echo 6.12; }' >>"$tmp/scripts/lib.sh"
+	all=$(runs_on)
+	expect "$(runs_on --quick)" = 6.12
+	expect "$(runs_on --quick -k host)" = host
+	expect "$(runs_on --rest)" = "${all/ 6.12 / }"
+	echo '/* test-time: slow */' >"$tmp/selftests/device/calls.c"
+	expect -z "$(runs_on --quick)"
+	expect -z "$(runs_on --quick -k host)"
+	expect "$(runs_on --rest)" = "$all"
+}
+
+# With no program on the PATH but the few that the script itself runs.
+setup_names_what_is_missing() {
+	mkdir "$tmp/bin"
+	ln -s "$(type -P dirname)" "$(type -P readlink)" "$(type -P realpath)" "$tmp/bin"
+	exits 1 env PATH="$tmp/bin" "$top/scripts/setup" vm cyclictest 2>"$tmp/stderr"
+	grep -E 'apt-get install qemu-system-x86 .*xz-utils .*rt-tests$' "$tmp/stderr"
+	grep -E 'dnf install qemu-system-x86 .* xz .*realtime-tests$' "$tmp/stderr"
+}
+
+check "--quick and --rest run each test once between them" quick_and_rest_make_the_whole
+check "without apt, what is missing is named for apt and dnf" setup_names_what_is_missing
 check "a test's declarations choose its kernels and guests" tests_declare_their_needs
 check "scripts/test counts kernels whose directories share a name" runner_counts_each_kernel
 check "scripts/test runs each case that is named" runner_keeps_each_case

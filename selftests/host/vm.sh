@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # scripts/vm passes a command through unchanged, and fails when the guest does.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

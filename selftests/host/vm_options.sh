@@ -77,8 +77,8 @@ stops_in_top_half() {
 		-ex delete -ex detach" 2>&1 | tee "$tmp/frames"
 	wait $!
 	grep -E '^#0 .*halfsync_interrupt \(.*=.*\) at .*module/.*\.c:[0-9]+' "$tmp/frames"
-	grep -E '^#[0-9]+ .* handle_irq_event \(' "$tmp/frames"
-	grep -E '^#[0-9]+ .* asm_sysvec_\w+ \(' "$tmp/frames"
+	grep -E '^#[0-9]+ .* generic_handle_domain_irq \(' "$tmp/frames"
+	grep -E '^#[0-9]+ .* sysvec_\w+ \(' "$tmp/frames"
 }
 
 # refused PATTERN OPTION...
