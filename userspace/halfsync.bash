@@ -17,11 +17,11 @@ _halfsync() {
 	elif [[ $word == -* ]]; then
 		words="$("$tool" "$command" --help 2>&1 | grep -oE '^  --[a-z-]+') --help"
 	elif [[ $previous =~ ^--(svg|output|replay)$ || $command == plot ]]; then
-		compopt -o filenames 2>/dev/null
+		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$word")
 		return
 	elif [ "$previous" = --require ]; then
-		compopt -o nospace 2>/dev/null
+		compopt -o nospace 2>/dev/null || true
 		words='p50= p99= p99.9= max= loss= start.p99= start.max='
 	elif [[ $previous == --* ]]; then
 		words=$(_halfsync_choices "$tool" "$command" "$previous")

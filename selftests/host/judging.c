@@ -126,6 +126,7 @@ struct result *__wrap_try_load(const struct load *load)
 	runs++;
 	result->load = *load;
 	load_settle(&result->load);
+	result->load.config.mechanism = HALFSYNC_MECH_HALFSYNC;
 	result->load.config.poll_ns = 0;
 	add_events(result, 1000, model.falls_behind_from && rate > model.falls_behind_from ?
 		   load->config.duration_ns / 5 : prompt ? 10 * US : 90 * US);

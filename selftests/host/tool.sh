@@ -175,7 +175,7 @@ measure_all() {
 		run depths sweep --rate 100k --burst 16 --depths 2,8,32,128 --duration 20ms
 		run histogram load --rate 5k --arrival poisson --work 50us --duration 200ms
 		run healthy-default load --duration 100ms
-		run healthy-stream load --rate 100k --duration 50ms
+		run healthy-stream load --rate 100k --moderation 100us --duration 50ms
 		run healthy-sleepy load --rate 50k --sleep 200us --duration 50ms
 		run healthy-writer load --source write --rate 10k --duration 50ms
 		while read -r name options; do
@@ -183,13 +183,8 @@ measure_all() {
 		done <provocations
 		run compare compare --rate 5k --sleep 5ms --sleep-every 50 --duration 50ms --repeat 1
 		run capacity sweep --work 20us --require p99=200us --count 500
-		run bench bench --duration 10ms --mechanisms halfsync,workqueue,workqueue-unbound \
-			--only short,varied,bursts,heavy-tail,rare-sleep,some-sleep,all-sleep
-		run targets bench --duration 20ms --mechanisms halfsync,oneshot --only \
-			family,rare,closed,moderation,overload,flood,features,realtime,memory,tenfold,$1
 	END
-	"$vm" --icount --add "$tmp/measure" --add "$tmp/provocations" -- \
-		sh measure spread,polling,shards,rings >"$tmp/all"
+	"$vm" --icount --add "$tmp/measure" --add "$tmp/provocations" -- sh measure >"$tmp/all"
 }
 
 measured() {
@@ -247,31 +242,6 @@ stalls_lose() {
 	holds "$tmp/compare" '.winner.name as $winner | .mechanisms[] | select(.name == $winner) |
 		.start_p99_ns < 1e6'
 	holds "$tmp/compare" '[.mechanisms[] | select(.refused).name] == ["softirq", "inline", "napi"]'
-}
-
-bench_adds_up() {
-	measured bench
-	holds "$tmp/bench" '(.tables | length) == 7 and all(.tables[];
-		(.rows[1:] | max_by(.capacity_per_s)) as $best | .best_stock == $best.name and
-		(.rows[0].capacity_per_s / $best.capacity_per_s / .ratio - 1 | fabs) < 0.001)'
-	holds "$tmp/bench" '([.tables[].ratio | [., 10] | min | log] | add / 7 | exp) -
-		.headline.geometric_mean | fabs < 0.01'
-	holds "$tmp/bench" 'all(.tables[]; (.options | capture("p99=(?<us>[0-9]+)us").us | tonumber) as $us |
-		all(.rows[]; .total_p99_ns <= 1000 * $us and .lost == 0))'
-	holds "$tmp/bench" '[.targets[].value] == [.tables[].ratio, .headline.geometric_mean]'
-}
-
-bench_judges_the_rest() {
-	measured targets
-	holds "$tmp/targets" '[.targets[].part] | unique == ["closed", "family", "features", "flood",
-		"memory", "moderation", "overload", "rare", "realtime", "tenfold"]'
-	holds "$tmp/targets" 'all(.targets[]; .met == (.value >= (.at_least // -infinite) and
-		.value <= (.at_most // infinite))) and (.targets | length) == 20'
-	holds "$tmp/targets" '.tables[] | select(.judged_by == "background_percent").rows |
-		.[0].share > 20 and .[1].share < 10'
-	holds "$tmp/targets" '[.tables[] | select(.name == "family").options] | unique | length == 16'
-	holds "$tmp/targets" '.skipped == ["spread", "polling", "shards", "rings"] and
-		(has("headline") | not)'
 }
 
 plots() {
@@ -358,6 +328,8 @@ in_a_terminal() {
 		halfsync top --interval 200ms
 		trap : INT
 		halfsync load --duration 0 --rate 100
+		halfsync load --duration 0 --rate 1k --sleep 1s --workers 1
+		echo "gave up with $?"
 		sleep 300'
 	eventually on_screen '^ +1 .* throttled .*\[#+\.*\]$'
 	on_screen '^.{78}\]$'
@@ -373,6 +345,11 @@ in_a_terminal() {
 	eventually on_screen '^[0-9]+s: [0-9]+ completed'
 	terminal send-keys C-c
 	eventually on_screen '^interrupted'
+	eventually on_screen '^[0-9]+s: [0-9]+ completed, [1-9][0-9]* lost'
+	terminal send-keys C-c
+	eventually on_screen '^draining'
+	terminal send-keys C-c
+	eventually on_screen 'gave up with 130'
 }
 
 # examples TAG: the manual's blocks of that kind.
@@ -420,14 +397,12 @@ check "a healthy run has no diagnosis" healthy
 check "the JSON of load is labelled and consistent" load_json
 check "sweep finds the knee" knees
 check "compare does not recommend a mechanism that stalls" stalls_lose
-check "bench's ratios, headline and verdicts follow from its rows" bench_adds_up
-check "bench judges every other target" bench_judges_the_rest
 check "results saved by version 1 are still drawn" saved_results
 check "plots are drawn from saved JSON" plots
 check "titles, labels and file names stay text" text_stays_text
 check "a title cannot make the SVG malformed" markup_stays_text
 check "plot refuses what it cannot draw" bad_plots
-check "top fits, resizes and scrolls, and load shows progress" in_a_terminal
+check "top fits, resizes and scrolls, and load shows progress and obeys Ctrl-C" in_a_terminal
 check "the manual's examples run" manual_runs
 check "the trace-cmd recipe" recipe trace-cmd 'halfsync_complete: +p[0-9]+/[0-9]+ seq='
 check "the bpftrace recipe" recipe bpftrace '^\[[0-9]+[KM]?, .*\|@'

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # --require in load, sweep and compare, and the winner of a comparison without one.
 # test-guest: --icount --device edu
+# test-time: slow
 # test-config: !KASAN !KCSAN
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
@@ -115,6 +116,17 @@ rivals_take_part() {
 	done
 }
 
+demo_winner_does_not_stall() {
+	local name
+
+	halfsync demo mechanisms >"$tmp/text"
+	cat "$tmp/text"
+	grep -E '^oneshot .*ms ' "$tmp/text"
+	name=$(sed -n 's/^winner: \([a-z-]*\),.*/\1/p' "$tmp/text")
+	grep "^$name " "$tmp/text" >"$tmp/row"
+	refuses grep ms "$tmp/row"
+}
+
 edu_is_done() {
 	[ "$(field /sys/bus/pci/drivers/halfsync_edu/*/counters handled)" -eq 300 ]
 }
@@ -159,6 +171,7 @@ check "just under the capacity passes, and a tenth over it does not" capacity_is
 check "an impossible goal has no capacity" no_capacity
 check "a sweep of depths names the least that passes" least_depth
 check "the winner neither loses events nor stalls" winner_loses_nothing
+check "the demo's winner does not stall" demo_winner_does_not_stall
 check "compare tries moderation, and its winner's options pass" moderation_is_tried
 check "a miss or a reference does not win" no_winner
 check "options that rivals can honour leave the winner opposed" rivals_take_part

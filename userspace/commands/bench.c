@@ -129,6 +129,6 @@ static int run(char **arguments)
 const struct command bench_command = {
 	.name = "bench",
 	.summary = "Measure the capacity of halfsync and its rivals, and judge its targets",
-	.example = "--only short,rare-sleep --mechanisms halfsync,workqueue,oneshot",
+	.example = "--only short,rare --mechanisms halfsync,oneshot",
 	.run = run,
 };

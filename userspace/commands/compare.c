@@ -119,6 +119,6 @@ static int compare_mechanisms(char **arguments)
 const struct command compare_command = {
 	.name = "compare",
 	.summary = "Run one load through every mechanism and name the best",
-	.example = "--rate 20k --sleep 1ms --sleep-every 50 --require start.p99=200us",
+	.example = "--rate 20k --sleep 1ms@2% --require start.p99=200us",
 	.run = compare_mechanisms,
 };
