@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the whole module may use: a quarter of RAM and 512 threads per CPU. */
+/* What the whole module may use: a quarter of RAM, and threads by the number of CPUs. */
 #include <linux/atomic.h>
 #include <linux/cpumask.h>
 #include <linux/mm.h>
@@ -7,6 +7,12 @@
 #include "budget.h"
 
 static atomic64_t taken[2];
+atomic_t budget_spare_workers;
+
+void budget_init(void)
+{
+	atomic_set(&budget_spare_workers, budget_limit(BUDGET_THREADS));
+}
 
 u64 budget_limit(enum budget budget)
 {

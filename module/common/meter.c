@@ -6,9 +6,11 @@
  * interrupted, and on some kernels they only sample idle time. So the meter watches the
  * tracepoints of the scheduler, the timers and the softirqs, and adds up:
  *
- *  - all the time of kernel threads, and of the processes that use the meter
+ *  - the time of the processes that use the meter
+ *  - the time of kernel threads above ordinary priority, which is where bottom halves run
+ *  - each turn on the CPU in which another kernel thread calls meter_claim()
  *  - while any other task or none runs: each interrupt and softirq that calls
- *    meter_claim(), or that ends in a switch to one of those threads
+ *    meter_claim(), or that ends in a switch to a task that counts
  *
  * No tracepoint sees the code that enters and leaves an interrupt. The meter times
  * that once, and adds it to each interrupt that it counts.
@@ -31,18 +33,21 @@
  * @reading: twice the total; or if a counted task is running, one more than twice what
  *	the clock must be added to. It is one word so that other CPUs can read it.
  * @counted_until_ns: everything earlier has been counted, or never will be
+ * @turn_began_ns: when the running kernel thread came in, if it is undecided
  * @began_ns: when the last interrupt of an uncounted task began
  * @ended_ns: when its handler, or a softirq after it, returned
  */
 struct meter {
 	s64 reading;
 	u64 counted_until_ns;
+	u64 turn_began_ns;
 	u64 began_ns;
 	u64 ended_ns;
 };
 
 static DEFINE_PER_CPU(struct meter, meters);
 DEFINE_PER_CPU(bool, meter_claimed);
+DEFINE_PER_CPU(bool, meter_undecided);
 
 /* Guards what follows. The probes read the list under RCU, and the times as constants. */
 static DEFINE_MUTEX(users_mutex);
@@ -59,7 +64,7 @@ static bool is_counted(const struct task_struct *task)
 	struct meter_user *user;
 
 	if (task->flags & PF_KTHREAD)
-		return !is_idle_task(task);
+		return task->prio < DEFAULT_PRIO && !is_idle_task(task);
 	list_for_each_entry_rcu(user, &users, link, true) {
 		if (user->tgid == task->tgid)
 			return true;
@@ -144,19 +149,17 @@ static void softirq_ends(void *unused, unsigned int vector)
 		count_interrupt(meter, meter->ended_ns);
 }
 
-static void set_counting(struct meter *meter, bool counting)
+static void start_counting(struct meter *meter, u64 from_ns)
 {
-	u64 now_ns = local_clock();
+	from_ns = max(from_ns, meter->counted_until_ns);
+	WRITE_ONCE(meter->reading, meter->reading - 2 * from_ns + 1);
+}
 
-	if (counting) {
-		continue_interrupt(meter, now_ns);
-		meter->began_ns = max(meter->began_ns, meter->counted_until_ns);
-		WRITE_ONCE(meter->reading, meter->reading - 2 * meter->began_ns + 1);
-	} else {
-		/* The rest of the switch goes unseen, but the probes have added about as much. */
-		meter->counted_until_ns = now_ns;
-		WRITE_ONCE(meter->reading, meter->reading + 2 * now_ns - 1);
-	}
+/* The rest of the switch goes unseen, but the probes have added about as much. */
+static void stop_counting(struct meter *meter, u64 now_ns)
+{
+	meter->counted_until_ns = now_ns;
+	WRITE_ONCE(meter->reading, meter->reading + 2 * now_ns - 1);
 }
 
 static void task_switches(void *unused, bool preempt, struct task_struct *prev,
@@ -164,9 +167,33 @@ static void task_switches(void *unused, bool preempt, struct task_struct *prev,
 {
 	struct meter *meter = this_cpu_ptr(&meters);
 	bool counted = is_counted(next);
+	bool undecided = !counted && next->flags & PF_KTHREAD && !is_idle_task(next);
+	u64 now_ns;
 
-	if (counted != is_counting(meter))
-		set_counting(meter, counted);
+	__this_cpu_write(meter_undecided, undecided);
+	if (counted == is_counting(meter) && !undecided)
+		return;
+
+	now_ns = local_clock();
+	if (is_counting(meter))
+		stop_counting(meter, now_ns);
+	continue_interrupt(meter, now_ns);
+	meter->turn_began_ns = meter->began_ns;
+	if (counted)
+		start_counting(meter, meter->began_ns);
+}
+
+/* For meter_claim(): the running kernel thread has turned out to be working for a load. */
+void meter_count_turn(void)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (__this_cpu_read(meter_undecided)) {
+		__this_cpu_write(meter_undecided, false);
+		start_counting(this_cpu_ptr(&meters), __this_cpu_read(meters.turn_began_ns));
+	}
+	local_irq_restore(flags);
 }
 
 /* The kernel does not export these tracepoints, but lets a module look them up. */
@@ -188,6 +215,7 @@ static void match_probes(struct tracepoint *tracepoint, void *unused)
 		if (!strcmp(tracepoint->name, probes[i].name))
 			probes[i].tracepoint = tracepoint;
 	}
+	cond_resched();
 }
 
 struct stopwatch {
@@ -209,6 +237,7 @@ static void time_empty_interrupt(struct stopwatch *watch, u64 *entry, u64 *exit)
 	WRITE_ONCE(watch->fired_ns, 0);
 	hrtimer_start(&watch->timer, 100 * NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
 	do {
+		cond_resched();
 		before_ns = now_ns;
 		now_ns = local_clock();
 	} while (!READ_ONCE(watch->fired_ns));
@@ -228,26 +257,26 @@ static void calibrate(void)
 	u64 entries[TRIES], exits[TRIES];
 
 	hrtimer_setup(&watch.timer, note_time, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	for (u32 i = 0; i < TRIES; i++) {
+	for (u32 i = 0; i < TRIES; i++)
 		time_empty_interrupt(&watch, &entries[i], &exits[i]);
-		cond_resched();
-	}
 	sort(entries, TRIES, sizeof(u64), compare_times, NULL);
 	sort(exits, TRIES, sizeof(u64), compare_times, NULL);
 	entry_ns = entries[TRIES / 2];
 	exit_ns = exits[TRIES / 2];
 }
 
+static void reset_meter(void *unused)
+{
+	__this_cpu_write(meter_undecided, false);
+	WRITE_ONCE(this_cpu_ptr(&meters)->reading, 0);
+}
+
 static void detach_probes(u32 count)
 {
-	int cpu;
-
 	while (count--)
 		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function, NULL);
-	/* Once the last switches are over, leave no CPU counting a task that will go unseen. */
-	kick_all_cpus_sync();
-	for_each_possible_cpu(cpu)
-		WRITE_ONCE(per_cpu(meters, cpu).reading, 0);
+	/* Leave no CPU counting a task whose departure would go unseen. */
+	on_each_cpu(reset_meter, NULL, true);
 }
 
 static int attach_probes(void)

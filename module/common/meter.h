@@ -5,6 +5,7 @@
 
 #include <linux/list.h>
 #include <linux/percpu.h>
+#include <linux/preempt.h>
 
 /* A process that has asked for the meter, and whose threads therefore count. */
 struct meter_user {
@@ -26,12 +27,17 @@ u64 meter_read_ns(void);
 void meter_interrupt_begin(void);
 void meter_interrupt_end(void);
 
+/* For meter_claim(). */
 DECLARE_PER_CPU(bool, meter_claimed);
+DECLARE_PER_CPU(bool, meter_undecided);
+void meter_count_turn(void);
 
-/* Says that the current interrupt or softirq, if this is one, is working for a load. */
+/* Says that the current interrupt, softirq or kernel thread is working for a load. */
 static inline void meter_claim(void)
 {
 	this_cpu_write(meter_claimed, true);
+	if (unlikely(this_cpu_read(meter_undecided)) && !in_hardirq())
+		meter_count_turn();
 }
 
 #else

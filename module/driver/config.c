@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one validator of pipeline settings, which also fills in the defaults. */
 #include <linux/capability.h>
-#include <linux/sched/isolation.h>
 #include <linux/string.h>
 
+#include "common/cpus.h"
 #include "common/schedule.h"
 #include "config.h"
 #include "mechanisms/mechanism.h"
@@ -23,14 +23,6 @@ void config_explain(const struct abi_field *field, const char *name, u64 unit, c
 				    !i ? "" : field->words[i + 1] ? "," : " or", field->words[i]);
 }
 
-/* The online CPUs that isolcpus= and nohz_full= have left for ordinary work. */
-static void get_housekeeping(struct cpumask *cpus)
-{
-	cpumask_and(cpus, housekeeping_cpumask(HK_TYPE_DOMAIN), housekeeping_cpumask(HK_TYPE_TICK));
-	if (!cpumask_and(cpus, cpus, cpu_online_mask))
-		cpumask_copy(cpus, cpu_online_mask);
-}
-
 static void resolve_cpus(struct resolver *r, const __u64 *wanted, bool is_default,
 			 struct cpumask *cpus)
 {
@@ -46,14 +38,14 @@ static void resolve_cpus(struct resolver *r, const __u64 *wanted, bool is_defaul
 	}
 	r->cpus_named = !cpumask_empty(cpus);
 	if (!r->cpus_named) {
-		get_housekeeping(cpus);
+		get_housekeeping_cpus(cpus);
 		/* A caller that may run only on isolated CPUs was put there on purpose. */
 		if (!is_default && !cpumask_and(cpus, cpus, &current->cpus_mask))
 			cpumask_and(cpus, &current->cpus_mask, cpu_online_mask);
 	}
 	/* It is empty only if hotplug has just taken the caller's last CPU. */
 	if (cpumask_empty(cpus))
-		get_housekeeping(cpus);
+		get_housekeeping_cpus(cpus);
 	r->line_cpus = cpumask_weight(cpus);
 }
 

@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 
 #include "common/abi_tables.h"
+#include "common/meter.h"
 #include "common/trace.h"
 #include "handler.h"
 #include "pipeline.h"
@@ -39,6 +40,7 @@ static noinline int burn(u64 work_ns, u64 speed, const bool *cancelled, bool in_
 		/* Without full preemption, no task gets this CPU unless we offer it. */
 		if (need_resched() && in_thread)
 			cond_resched();
+		meter_claim();
 		left -= loops;
 		while (loops--)
 			barrier();
@@ -92,6 +94,7 @@ static noinline int do_sleep(struct pipeline_shard *shard, u64 sleep_ns)
 		      schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
 	} while (err == -EINTR);
 	finish_wait(&shard->sleepers, &wait);
+	meter_claim();
 	return err;
 }
 
@@ -126,6 +129,7 @@ static __always_inline void handler_begin(struct sim_event *event)
 {
 	struct pipeline_shard *shard = event->line->owner;
 
+	meter_claim();
 	event->start_ns = is_timed(shard, event) ? ktime_get_ns() : 0;
 	trace_halfsync_start(shard->pipeline->name, event->line->index, event->seq);
 	event->crc = event->length ? ~crc32_le(~0U, sim_payload(event), event->length) : 0;

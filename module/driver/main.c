@@ -4,6 +4,7 @@
 #include <linux/suspend.h>
 
 #include "chardev.h"
+#include "common/budget.h"
 #include "common/meter.h"
 #include "params.h"
 #include "pipeline.h"
@@ -25,6 +26,7 @@ static int __init halfsync_init(void)
 	struct halfsync_create *request = params_request();
 	int err;
 
+	budget_init();
 	err = sim_module_init();
 	if (err)
 		goto err_exit_queue;

@@ -100,6 +100,7 @@ static void free_shards(struct pipeline *p)
 	for_each_shard(shard, p) {
 		waker_destroy(&shard->writers);
 		free_percpu(shard->tally);
+		cond_resched();
 	}
 	waker_destroy(&p->changed);
 	vfree(p->shards);
@@ -207,6 +208,7 @@ static void run_generator(struct pipeline *p, bool run, u64 now_ns)
 			sim_run(line, now_ns);
 		else
 			sim_pause(line, now_ns);
+		cond_resched();
 	}
 }
 
@@ -293,8 +295,10 @@ bool pipeline_has_ended(struct pipeline *p)
 
 static void stop_source(struct pipeline *p)
 {
-	for_each_line(line, &p->sim)
+	for_each_line(line, &p->sim) {
 		sim_close(line);
+		cond_resched();
+	}
 	smp_store_release(&p->shut_down, true);	/* pairs with pipeline_has_ended() */
 	waker_wake(&p->changed);
 	pipeline_fetch_written(p);
@@ -316,9 +320,9 @@ static void drain_or_cancel(struct pipeline *p)
 		return;
 
 	WRITE_ONCE(p->cancelled, true);
-	mech_unstarve(&p->mech);
 	for_each_shard(shard, p)
 		wake_up_all(&shard->sleepers);
+	mech_cancel(&p->mech);
 	wait_event_idle(p->changed.queue, is_drained(p));
 }
 

@@ -70,8 +70,10 @@ void stats_read(struct pipeline *p, u32 index, struct halfsync_stats *stats)
 	stats->config = p->config;
 	if (index != HALFSYNC_ALL_SHARDS)
 		return add_shard(&p->shards[index], stats);
-	for_each_shard(shard, p)
+	for_each_shard(shard, p) {
 		add_shard(shard, stats);
+		cond_resched();
+	}
 }
 
 static void add_pipeline(struct halfsync_counters *sum, struct pipeline *p)

@@ -107,8 +107,10 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 	err = check_event(p, wanted);
 	if (err)
 		return err;
-	shard = wanted->flags & HALFSYNC_KEYED ? &p->shards[wanted->key % p->config.shards] :
-						 local_shard(p);
+	if (wanted->flags & HALFSYNC_KEYED)
+		shard = &p->shards[halfsync_shard_of_key(wanted->key, p->config.shards)];
+	else
+		shard = local_shard(p);
 	event = reserve(shard, wanted->tenant, flags);
 	if (IS_ERR(event))
 		return PTR_ERR(event);

@@ -112,10 +112,12 @@ static void submit_and_block(struct stage *stage, struct family *family, struct 
 	init_completion(&family->done);
 	for (u32 i = 0; i < count; i++) {
 		struct halfsync_item *child = &family->children[i].item;
+		int err;
 
 		/* The queue refuses to let its own handler wait for room in it. */
-		if (pool ? halfsync_submit_wait(pool, child) : halfsync_submit(stage->queue, child)) {
-			WRITE_ONCE(family->status, -ETIMEDOUT);
+		err = pool ? halfsync_submit_wait(pool, child) : halfsync_submit(stage->queue, child);
+		if (err) {
+			WRITE_ONCE(family->status, err == -ESHUTDOWN ? -ECANCELED : -ETIMEDOUT);
 			atomic64_dec(&shard->spawned);
 			child_ended(stage, family);
 		}

@@ -26,6 +26,17 @@ struct fifo_shard {
 	struct bh_work bh;
 };
 
+static u32 count_queued(struct fifo_shard *fs)
+{
+	unsigned long flags;
+	u32 count;
+
+	raw_spin_lock_irqsave(&fs->lock, flags);
+	count = kfifo_len(&fs->fifo);
+	raw_spin_unlock_irqrestore(&fs->lock, flags);
+	return count;
+}
+
 static void fill(struct fifo_shard *fs)
 {
 	struct mech_shard *shard = &fs->shard;
@@ -103,7 +114,8 @@ static irqreturn_t softirq_top_half(int irq, void *data)
 	struct fifo_shard *fs = data;
 
 	fill(fs);
-	bh_work_queue(&fs->bh);
+	if (!work_pending(&fs->work))
+		bh_work_queue(&fs->bh);
 	return IRQ_HANDLED;
 }
 
@@ -117,9 +129,15 @@ static void softirq_fn(struct bh_work *bh)
 {
 	struct fifo_shard *fs = container_of(bh, struct fifo_shard, bh);
 
-	for (u32 round = 0; round < SOFTIRQ_ROUNDS && !mech_softirq_must_yield(); round++) {
-		bool more = consume(fs, mech_atomic_budget(&fs->shard), run_in_softirq);
+	for (u32 round = 0; round < SOFTIRQ_ROUNDS; round++) {
+		bool more;
 
+		/* The kernel would call a BH item again at once, so go by way of the scheduler. */
+		if (mech_softirq_must_yield() && count_queued(fs)) {
+			queue_work(system_highpri_wq, &fs->work);
+			return;
+		}
+		more = consume(fs, mech_atomic_budget(&fs->shard), run_in_softirq);
 		mech_softirq_ran();
 		if (!more)
 			return;
@@ -127,12 +145,19 @@ static void softirq_fn(struct bh_work *bh)
 	bh_work_queue(bh);
 }
 
+static void resume_softirq(struct work_struct *work)
+{
+	local_bh_disable();
+	bh_work_queue(&container_of(work, struct fifo_shard, work)->bh);
+	local_bh_enable();
+}
+
 static int fifo_setup_shard(struct mech_shard *shard)
 {
 	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
 
 	raw_spin_lock_init(&fs->lock);
-	INIT_WORK(&fs->work, work_fn);
+	INIT_WORK(&fs->work, shard->mech->may_sleep ? work_fn : resume_softirq);
 	bh_work_init(&fs->bh, softirq_fn);
 	return kfifo_alloc(&fs->fifo, max(shard->mech->config->depth, 2ULL), GFP_KERNEL);
 }
@@ -141,6 +166,8 @@ static void fifo_teardown_shard(struct mech_shard *shard)
 {
 	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
 
+	/* Each may queue the other, until the softirq has seen that the kfifo is empty. */
+	bh_work_cancel(&fs->bh);
 	cancel_work_sync(&fs->work);
 	bh_work_cancel(&fs->bh);
 	kfifo_free(&fs->fifo);
@@ -150,9 +177,7 @@ static void fifo_add_stats(struct mech_shard *shard, struct halfsync_stats *stat
 {
 	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
 
-	raw_spin_lock_irq(&fs->lock);
-	stats->counters.queued += kfifo_len(&fs->fifo);
-	raw_spin_unlock_irq(&fs->lock);
+	stats->counters.queued += count_queued(fs);
 }
 
 #define FIFO_MECHANISM				\

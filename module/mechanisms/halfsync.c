@@ -4,6 +4,8 @@
 #include <linux/slab.h>
 
 #include "chain.h"
+#include "common/budget.h"
+#include "common/cpus.h"
 
 /* The whole handler at once, for a chain of one queue without children. */
 static void run_whole(void *data, struct halfsync_item *item)
@@ -16,9 +18,11 @@ static void run_whole(void *data, struct halfsync_item *item)
 /* Waits for room in the next stage. That is what pushes back on this one. */
 static int pass_on(struct stage *next, struct halfsync_item *item)
 {
+	int err;
+
 	/* Only a writer that runs its own event gets signals. The event is accepted by now. */
-	while (halfsync_submit_wait(next->queue, item)) {
-		if (fatal_signal_pending(current))
+	while ((err = halfsync_submit_wait(next->queue, item))) {
+		if (err == -ESHUTDOWN || fatal_signal_pending(current))
 			return -ECANCELED;
 		schedule_timeout_killable(1);
 	}
@@ -58,6 +62,22 @@ static void drop(void *data, struct halfsync_item *item, int why)
 	stage->mech->handler.end(event, why);
 }
 
+/* The queues' setting, or NULL to let the workers follow their lines anywhere. */
+static const struct cpumask *choose_worker_cpus(const struct mech *mech, struct cpumask *cpus)
+{
+	const struct cpumask *line_cpus = mech->sim->cpus;
+
+	/* A worker that spins belongs on a CPU that has no line. */
+	if (mech->config->poll_ns && 2 * mech->config->shards <= cpumask_weight(line_cpus)) {
+		cpumask_copy(cpus, line_cpus);
+		for_each_line(line, mech->sim)
+			cpumask_clear_cpu(READ_ONCE(line->home), cpus);
+		return cpus;
+	}
+	get_housekeeping_cpus(cpus);
+	return cpumask_equal(cpus, line_cpus) ? NULL : line_cpus;
+}
+
 static struct halfsync_queue *create_queue(struct mech *mech, struct stage *stage,
 					   const char *suffix, struct halfsync_ops ops)
 {
@@ -77,7 +97,8 @@ static struct halfsync_queue *create_queue(struct mech *mech, struct stage *stag
 		.tenants = config->tenants,
 		.min_workers = config->min_workers,
 		.max_workers = config->max_workers,
-		.cpus = &stage->chain->worker_cpus,
+		.spare_workers = &budget_spare_workers,
+		.cpus = choose_worker_cpus(mech, &stage->chain->worker_cpus),
 		.spread = mech->spread,
 		.sched = config->sched,
 		.priority = config->priority,
@@ -114,16 +135,6 @@ static int setup_stage(struct mech *mech, struct chain *chain, u32 index)
 	return 0;
 }
 
-/* Workers run where the lines do, except that one that spins belongs on a CPU without a line. */
-static void choose_worker_cpus(const struct mech *mech, struct cpumask *cpus)
-{
-	cpumask_copy(cpus, mech->sim->cpus);
-	if (mech->config->poll_ns && 2 * mech->config->shards <= cpumask_weight(cpus)) {
-		for_each_line(line, mech->sim)
-			cpumask_clear_cpu(READ_ONCE(line->home), cpus);
-	}
-}
-
 static int chain_setup(struct mech *mech)
 {
 	const struct halfsync_config *config = mech->config;
@@ -136,7 +147,7 @@ static int chain_setup(struct mech *mech)
 		return -ENOMEM;
 	mech->shared = chain;
 	chain->last = &chain->stages[config->stages - 1];
-	choose_worker_cpus(mech, &chain->worker_cpus);
+	chain->plain = !mech->sim->schedule->decorated && !config->deadline_ns;
 
 	err = children_setup(mech);
 	for (u32 i = 0; !err && i < config->stages; i++)
@@ -155,6 +166,31 @@ static int chain_setup_shard(struct mech_shard *shard)
 	raw_spin_lock_init(&chain_shard_of(shard)->listeners_lock);
 	INIT_LIST_HEAD(&chain_shard_of(shard)->listeners);
 	return 0;
+}
+
+/*
+ * Draining a queue also frees its workers from a CPU that they cannot get. The last queue
+ * goes first, or the workers of the one before might wait for room in it for ever.
+ */
+static void chain_cancel(struct mech *mech)
+{
+	struct chain *chain = mech->shared;
+
+	if (chain->child_pool)
+		halfsync_drain(chain->child_pool);
+	for (u32 i = mech->config->stages; i--;)
+		halfsync_drain(chain->stages[i].queue);
+
+	/* A drained queue fetches no more. */
+	for_each_line(line, mech->sim) {
+		struct sim_batch events;
+
+		while ((events = sim_read(line, HALFSYNC_MAX_FETCH)).count) {
+			while (events.count)
+				mech->handler.end(sim_batch_pop(&events), -ECANCELED);
+			cond_resched();
+		}
+	}
 }
 
 static void chain_quiesce(struct mech *mech)
@@ -229,6 +265,7 @@ const struct mech_ops mech_halfsync = {
 	.top_half = chain_top_half,
 	.setup = chain_setup,
 	.setup_shard = chain_setup_shard,
+	.cancel = chain_cancel,
 	.quiesce = chain_quiesce,
 	.teardown = chain_teardown,
 	.add_stats = chain_add_stats,

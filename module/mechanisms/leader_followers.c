@@ -6,14 +6,13 @@
 #include <linux/completion.h>
 #include <linux/kthread.h>
 
-#include "common/budget.h"
 #include "threads.h"
 
 struct turns {
 	struct mech_shard shard;
 	struct completion interrupted;	/* once for each time the top half masks */
 	struct mutex leadership;
-	bool masked;			/* the leader owes an enable_irq() */
+	bool masked;			/* the leader has yet to unmask the line */
 };
 
 static irqreturn_t turns_top_half(int irq, void *data)
@@ -21,7 +20,7 @@ static irqreturn_t turns_top_half(int irq, void *data)
 	struct turns *turns = data;
 
 	sim_ack(turns->shard.line);
-	disable_irq_nosync(irq);
+	sim_mask(turns->shard.line, true);
 	mech_note_wakeup(&turns->shard);
 	complete(&turns->interrupted);
 	return IRQ_HANDLED;
@@ -35,7 +34,7 @@ static struct sim_event *lead(struct turns *turns)
 	lockdep_assert_held(&turns->leadership);
 	while (!(events = sim_read(turns->shard.line, 1)).count) {
 		if (turns->masked)
-			enable_irq(turns->shard.line->irq);
+			sim_mask(turns->shard.line, false);
 		turns->masked = !wait_for_completion_interruptible(&turns->interrupted);
 		if (!turns->masked)
 			return NULL;
@@ -61,29 +60,19 @@ static int turns_thread(void *data)
 	return 0;
 }
 
-static void stop_threads(struct turns *turns)
-{
-	mech_stop_threads(&turns->shard);
-	budget_return(BUDGET_THREADS, turns->shard.mech->config->max_workers);
-}
-
 static int turns_setup_shard(struct mech_shard *shard)
 {
 	struct turns *turns = container_of(shard, struct turns, shard);
 	struct mech *mech = shard->mech;
 	int err = 0;
 
-	if (!budget_take(BUDGET_THREADS, mech->config->max_workers)) {
-		mech->reason = BUDGET_NO_THREADS;
-		return -ENOSPC;
-	}
 	init_completion(&turns->interrupted);
 	mutex_init(&turns->leadership);
 
 	while (!err && shard->nr_threads < mech->config->max_workers)
 		err = mech_add_thread(shard, turns_thread, turns);
 	if (err)
-		stop_threads(turns);
+		mech_stop_threads(shard);
 	return err;
 }
 
@@ -93,7 +82,7 @@ static void turns_quiesce(struct mech *mech)
 		struct mech_shard *shard = mech->shards[line->index];
 
 		if (shard && shard->ready)
-			stop_threads(container_of(shard, struct turns, shard));
+			mech_stop_threads(shard);
 	}
 }
 

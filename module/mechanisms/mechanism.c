@@ -4,6 +4,7 @@
 
 #include "chain.h"
 #include "common/abi_tables.h"
+#include "common/budget.h"
 #include "threads.h"
 
 /* Descriptors for writers that run their own events, and for stock mechanisms' batches. */
@@ -32,6 +33,11 @@ const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism)
 	return mechanisms[mechanism];
 }
 
+static u32 count_queues(const struct halfsync_config *config)
+{
+	return config->stages + (config->child_mode == HALFSYNC_CHILD_POOL);
+}
+
 /* Enough for everywhere that an event can be. */
 static u32 count_descriptors(const struct mech *mech)
 {
@@ -51,7 +57,6 @@ static u32 count_descriptors(const struct mech *mech)
 u64 mech_plan(struct mech *mech)
 {
 	const struct halfsync_config *config = mech->config;
-	u64 queues = config->stages + (config->child_mode == HALFSYNC_CHILD_POOL);
 
 	mech->ops = mech_ops_of(config->mechanism);
 	mech->may_sleep = mechanism_facts[config->mechanism].may_sleep;
@@ -61,8 +66,20 @@ u64 mech_plan(struct mech *mech)
 	if (config->tenants > 1 && halfsync_pushes_back(config->policy))
 		mech->sim->quota = halfsync_tenant_share(config->depth, config->tenants);
 
-	return queues * halfsync_shard_bytes(config->depth, config->max_workers) +
+	return count_queues(config) * halfsync_shard_bytes(config->depth, config->max_workers) +
 	       children_shard_bytes(config, mech->sim->descriptors);
+}
+
+/* Those of the threads that it starts with which count against the module's limit. */
+static u64 count_shared_threads(const struct mech *mech)
+{
+	const struct halfsync_config *config = mech->config;
+	u64 each = mech->ops->irq_thread ? 1 : count_queues(config) * config->min_workers;
+	u64 free = BUDGET_OWN_THREADS * num_present_cpus();
+
+	if (!mechanism_facts[config->mechanism].own_thread)
+		return 0;
+	return max(config->shards * each, free) - free;
 }
 
 static int start_shard(struct mech *mech, struct sim_line *line)
@@ -105,6 +122,12 @@ int mech_start(struct mech *mech)
 	mech->shards = kcalloc(mech->config->shards, sizeof(*mech->shards), GFP_KERNEL);
 	if (!mech->shards)
 		return -ENOMEM;
+	mech->shared_threads = count_shared_threads(mech);
+	if (!budget_take(BUDGET_THREADS, mech->shared_threads)) {
+		mech->reason = "the module is at its limit of 512 threads per CPU: use fewer workers";
+		kfree(mech->shards);
+		return -ENOSPC;
+	}
 
 	err = mech->ops->setup ? mech->ops->setup(mech) : 0;
 	for_each_line(line, mech->sim)
@@ -118,7 +141,7 @@ int mech_start(struct mech *mech)
  * A real-time task on a shard's CPU can keep its threads from ever running, and so from
  * finishing. The caller is running, so bring them all to its CPU, at an ordinary priority.
  */
-void mech_unstarve(struct mech *mech)
+static void unstarve(struct mech *mech)
 {
 	const struct cpumask *here = cpumask_of(raw_smp_processor_id());
 
@@ -128,7 +151,16 @@ void mech_unstarve(struct mech *mech)
 		irq_set_affinity(line->irq, here);
 		if (shard)
 			mech_move_threads(shard, here);
+		cond_resched();
 	}
+}
+
+/* The lines are closed, and the handler returns at once. Lets every event end soon. */
+void mech_cancel(struct mech *mech)
+{
+	unstarve(mech);
+	if (mech->ops->cancel)
+		mech->ops->cancel(mech);
 }
 
 /* No event may be in flight. Once this returns, no handler is running either. */
@@ -136,7 +168,7 @@ void mech_stop(struct mech *mech)
 {
 	const struct mech_ops *ops = mech->ops;
 
-	mech_unstarve(mech);
+	unstarve(mech);
 	if (ops->quiesce)
 		ops->quiesce(mech);
 	for_each_line(line, mech->sim) {
@@ -155,8 +187,10 @@ void mech_stop(struct mech *mech)
 		if (shard)
 			kfree(shard->threads);
 		kfree(shard);
+		cond_resched();
 	}
 	kfree(mech->shards);
+	budget_return(BUDGET_THREADS, mech->shared_threads);
 }
 
 /* May an event with these HALFSYNC_* flags be written? */

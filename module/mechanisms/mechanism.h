@@ -54,6 +54,7 @@ struct mech {
 
 	const struct mech_ops *ops;
 	bool may_sleep;			/* in the handler */
+	u64 shared_threads;		/* taken from the module's budget */
 	char irq_name[HALFSYNC_NAME_SIZE + 16];
 	struct mech_shard **shards;
 	void *shared;			/* the mechanism's own */
@@ -96,6 +97,7 @@ struct mech_shard {
  * @irq_thread: likewise
  * @setup: makes what the shards share
  * @setup_shard: makes one shard's part, or cleans up and fails
+ * @cancel: sees to it that every event ends soon; the lines are closed
  * @quiesce: stops whatever masks and unmasks the lines, before they are freed
  * @teardown_shard: undoes @setup_shard, after the lines are freed
  * @teardown: undoes @setup, even a failed one
@@ -116,6 +118,7 @@ struct mech_ops {
 	irq_handler_t irq_thread;
 	int (*setup)(struct mech *mech);
 	int (*setup_shard)(struct mech_shard *shard);
+	void (*cancel)(struct mech *mech);
 	void (*quiesce)(struct mech *mech);
 	void (*teardown_shard)(struct mech_shard *shard);
 	void (*teardown)(struct mech *mech);
@@ -132,7 +135,7 @@ const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
 void mech_resolve(struct resolver *r);
 u64 mech_plan(struct mech *mech);
 int mech_start(struct mech *mech);
-void mech_unstarve(struct mech *mech);
+void mech_cancel(struct mech *mech);
 void mech_stop(struct mech *mech);
 int mech_check_event(const struct mech *mech, u32 flags);
 int mech_post(struct mech_shard *shard, struct sim_event *event, u32 flags);

@@ -22,7 +22,7 @@ static irqreturn_t napi_top_half(int irq, void *data)
 	struct mech_shard *shard = data;
 
 	sim_ack(shard->line);
-	disable_irq_nosync(irq);
+	sim_mask(shard->line, true);
 	mech_note_wakeup(shard);
 	napi_schedule_irqoff(napi_of(shard));
 	return IRQ_HANDLED;
@@ -44,7 +44,7 @@ static int poll_device(struct napi_struct *napi, int budget)
 	} while (ran);
 
 	if (napi_complete_done(napi, done))
-		enable_irq(shard->line->irq);
+		sim_mask(shard->line, false);
 	return done;
 }
 

@@ -9,7 +9,6 @@
  */
 #include <linux/kthread.h>
 
-#include "common/budget.h"
 #include "common/compat.h"
 #include "threads.h"
 
@@ -104,23 +103,9 @@ static void workqueue_teardown_shard(struct mech_shard *shard)
 static int kworker_setup_shard(struct mech_shard *shard)
 {
 	struct work_shard *ws = container_of(shard, struct work_shard, shard);
-	int err;
 
-	if (!budget_take(BUDGET_THREADS, 1)) {
-		shard->mech->reason = BUDGET_NO_THREADS;
-		return -ENOSPC;
-	}
 	kthread_init_worker(&ws->worker);
-	err = mech_add_thread(shard, kthread_worker_fn, &ws->worker);
-	if (err)
-		budget_return(BUDGET_THREADS, 1);
-	return err;
-}
-
-static void kworker_teardown_shard(struct mech_shard *shard)
-{
-	mech_stop_threads(shard);
-	budget_return(BUDGET_THREADS, 1);
+	return mech_add_thread(shard, kthread_worker_fn, &ws->worker);
 }
 
 static void work_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
@@ -152,6 +137,6 @@ const struct mech_ops mech_kthread_worker = {
 	.submit = mech_post,
 	.event_size = sizeof(struct event_work),
 	.setup_shard = kworker_setup_shard,
-	.teardown_shard = kworker_teardown_shard,
+	.teardown_shard = mech_stop_threads,
 	.add_stats = work_add_stats,
 };

@@ -82,7 +82,7 @@ static void move_thread(struct task_struct *task, const struct cpumask *cpus)
 	set_cpus_allowed_ptr(task, cpus);
 }
 
-/* For mech_unstarve(). */
+/* For good: they are about to be stopped. */
 void mech_move_threads(struct mech_shard *shard, const struct cpumask *cpus)
 {
 	if (shard->irq_thread)

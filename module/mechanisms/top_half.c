@@ -18,21 +18,27 @@ irqreturn_t chain_top_half(int irq, void *data)
 void chain_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 budget)
 {
 	struct stage *stage = data;
-	struct sim_batch events = sim_read(&stage->mech->sim->lines[shard], budget);
+	const struct mech *mech = stage->mech;
+	struct sim_batch events = sim_read(&mech->sim->lines[shard], budget);
+	struct halfsync_batch batch = *items;
+	bool plain = stage->chain->plain;
 
 	meter_claim();
-	while (events.count)
-		halfsync_batch_add(items, chain_item_of(stage->mech, sim_batch_pop(&events)));
+	while (events.count) {
+		struct sim_event *event = sim_batch_pop(&events);
+
+		/* A zeroed item says all that there is to say about a plain generated event. */
+		if (!plain || event->flags & HALFSYNC_WRITTEN)
+			chain_item_of(mech, event);
+		halfsync_batch_add(&batch, &job_of_event(event)->item);
+	}
+	*items = batch;
 }
 
-/* The queue is full, or would rather poll. */
+/* The queue is full, or a worker is fetching for itself. */
 void chain_mask(void *data, u32 shard, bool masked)
 {
 	struct stage *stage = data;
-	unsigned int irq = stage->mech->sim->lines[shard].irq;
 
-	if (masked)
-		disable_irq_nosync(irq);
-	else
-		enable_irq(irq);
+	sim_mask(&stage->mech->sim->lines[shard], masked);
 }

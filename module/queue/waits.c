@@ -229,6 +229,9 @@ static int drain_shard(struct hsq_shard *shard, int state)
 
 	while (shard->queue->config.clock && halfsync_step(shard->queue, shard->index))
 		;
+	/* An exiting task gets no signal that could cut the wait short. */
+	if (current->flags & PF_EXITING)
+		hsq_pool_evacuate(shard);
 	while ((err = wait_until(shard, is_drained, NULL, state, STARVED_TIMEOUT))) {
 		/* Only a hint, so it needs no lock. */
 		u32 unfinished = data_race(shard->unfinished);

@@ -74,8 +74,10 @@ void sim_place_lines(struct sim_device *device)
 	for (u32 cpu = 0; cpu < nr_cpu_ids; cpu++)
 		device->local_line[cpu] = cpu % device->config->shards;
 	find_local_lines(device);
-	for_each_line(line, device)
+	for_each_line(line, device) {
 		irq_set_affinity(line->irq, cpumask_of(line->home));
+		cond_resched();
+	}
 	cpuhp_state_add_instance_nocalls(hotplug_state, &device->hotplug);
 }
 

@@ -13,6 +13,7 @@
 #include <linux/irq.h>
 #include <linux/irqdomain.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "common/compat.h"
 #include "common/meter.h"
@@ -21,6 +22,9 @@
 #include "sim.h"
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_HARD
+
+#define MASKED_BY_CHIP		BIT(0)
+#define MASKED_BY_DRIVER	BIT(1)
 
 /* Interrupts are off, so no CPU can finish going offline meanwhile. */
 static u32 target_cpu(const struct sim_line *line)
@@ -167,25 +171,31 @@ void sim_ring(struct sim_line *line)
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 }
 
-static void set_masked(struct irq_data *data, bool masked)
+/* Its caller may hold locks that the handler needs, so an unmask only arranges a delivery. */
+static void set_masked(struct sim_line *line, u8 by, bool masked)
 {
-	struct sim_line *line = irq_data_get_irq_chip_data(data);
+	unsigned long flags;
 
-	/* The descriptor's lock is held, so an unmask can only arrange a delivery. */
-	raw_spin_lock(&line->lock);
-	line->masked = masked;
+	raw_spin_lock_irqsave(&line->lock, flags);
+	line->masked = masked ? line->masked | by : line->masked & ~by;
 	sim_update_line(line, 0);
-	raw_spin_unlock(&line->lock);
+	raw_spin_unlock_irqrestore(&line->lock, flags);
+}
+
+/* The device's own mask register, which is cheaper to write than disable_irq() is to call. */
+void sim_mask(struct sim_line *line, bool masked)
+{
+	set_masked(line, MASKED_BY_DRIVER, masked);
 }
 
 static void chip_mask(struct irq_data *data)
 {
-	set_masked(data, true);
+	set_masked(irq_data_get_irq_chip_data(data), MASKED_BY_CHIP, true);
 }
 
 static void chip_unmask(struct irq_data *data)
 {
-	set_masked(data, false);
+	set_masked(irq_data_get_irq_chip_data(data), MASKED_BY_CHIP, false);
 }
 
 /* deliver() looks at the line again when the flow handler returns. */
@@ -228,7 +238,7 @@ static void init_line(struct sim_device *device, struct sim_line *line, u64 now_
 	line->cpu = line->home;
 	raw_spin_lock_init(&line->lock);
 	line->seq = config->first_seq;
-	line->masked = true;
+	line->masked = MASKED_BY_CHIP;
 	line->epoch_ns = now_ns;
 	line->paused_ns = now_ns;
 	arrivals_init(&line->arrivals, device->schedule, line->index);
@@ -249,7 +259,7 @@ static int map_line(struct sim_line *line)
 static void free_lines(struct sim_device *device)
 {
 	kfree(device->local_line);
-	kvfree(device->lines);
+	vfree(device->lines);
 }
 
 /* Builds a device whose first eight fields are set. Its generator starts paused. */
@@ -261,14 +271,16 @@ int sim_create(struct sim_device *device)
 
 	for (u32 i = 0; i < sizeof(device->pattern); i++)
 		device->pattern[i] = i;
-	device->lines = kvcalloc(config->shards, sizeof(*device->lines), GFP_KERNEL);
+	device->lines = vzalloc(array_size(config->shards, sizeof(*device->lines)));
 	device->local_line = kcalloc(nr_cpu_ids, sizeof(*device->local_line), GFP_KERNEL);
 	if (!device->lines || !device->local_line) {
 		free_lines(device);
 		return -ENOMEM;
 	}
-	for_each_line(line, device)
+	for_each_line(line, device) {
 		init_line(device, line, now_ns);
+		cond_resched();
+	}
 
 	device->domain = irq_domain_create_linear(NULL, config->shards, &domain_ops, device);
 	err = device->domain ? 0 : -ENOMEM;

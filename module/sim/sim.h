@@ -145,7 +145,7 @@ struct sim_line {
 	u64 overrun;
 	u64 offered_by[HALFSYNC_MAX_TENANTS];
 
-	bool masked;
+	u8 masked;			/* by the irq_chip, by sim_mask(), or both */
 	bool raised;			/* wants an acknowledgement, even if empty */
 	bool in_service;		/* its handler is running */
 	bool calling;			/* the cross-CPU call is on its way */
@@ -207,6 +207,7 @@ struct sim_device {
 int sim_create(struct sim_device *device);
 void sim_destroy(struct sim_device *device);
 void sim_ack(struct sim_line *line);
+void sim_mask(struct sim_line *line, bool masked);
 void sim_ring(struct sim_line *line);
 void sim_update_line(struct sim_line *line, u64 now_ns);
 

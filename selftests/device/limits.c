@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The validator, the worst that it accepts, and the limits of the whole module. */
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
 #include "support/harness.h"
@@ -145,21 +147,55 @@ TEST(memory_limit)
 
 TEST(thread_limit)
 {
-	__u64 limit = 512 * get_nprocs_conf(), spare = limit - totals().workers;
-	struct halfsync_event events[64] = {};
+	__u64 cpus = get_nprocs_conf();
+	int fitted = exhaust("shards=1 depth=1 max_write=0 workers=200", "threads");
+
+	EXPECT_EQ(512 * cpus / (200 - 2 * cpus), (__u64)fitted);
+}
+
+TEST(nobody_takes_all_the_threads)
+{
+	__u64 cpus = get_nprocs_conf();
+	struct halfsync_event events[16] = {};
+	struct halfsync_create request;
 	int fd;
 
-	for (; spare > 8; spare -= counters_of(fd).workers)
-		fd = pipeline("shards=1 depth=1 max_write=0 workers=%llu",
-			      spare - 8 < 256 ? spare - 8 : 256);
-	check_refusal(request_of("shards=1 depth=1 workers=9"), ENOSPC, "threads");
+	/* Use up the threads that pipelines may start with, to the last. */
+	for (int shared = 128; shared; shared /= 2) {
+		do {
+			char settings[64];
 
-	/* A pool at the limit stops growing, and carries on. */
-	fd = pipeline("shards=1 depth=64 min_workers=1 sleep_ns=50ms");
-	ASSERT_EQ(64, submit_batch(fd, events, 64, NULL));
-	ASSERT_EQ(0, fsync(fd));
-	EXPECT_EQ(64U, counters_of(fd).completed);
-	EXPECT_LE(totals().workers, limit);
+			sprintf(settings, "shards=1 depth=1 workers=%llu", 2 * cpus + shared);
+			request = request_of(settings);
+		} while (try_create(&request) >= 0);
+	}
+	/* These would each grow to 256 workers a shard. */
+	for (int i = 0; i < 2; i++) {
+		fd = pipeline("rate=2000 sleep_ns=1s max_write=0");
+		start(fd);
+		EVENTUALLY(counters_of(fd).workers >= 64 * cpus);
+	}
+	EVENTUALLY(counters_of(fd).completed);
+
+	fd = pipeline("sleep_ns=1s");
+	ASSERT_EQ(16, submit_batch(fd, events, 16, NULL));
+	EVENTUALLY(counters_of(fd).workers > 2 * cpus);
+}
+
+TEST(choosing_real_time_needs_cap_sys_nice)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[2];
+
+	ASSERT_EQ(0, syscall(SYS_capget, &header, caps));
+	caps[0].effective &= ~CAP_TO_MASK(CAP_SYS_NICE);
+	ASSERT_EQ(0, syscall(SYS_capset, &header, caps));
+
+	check_refusal(request_of("sched=fifo"), EPERM, "CAP_SYS_NICE");
+	check_refusal(request_of("priority=99"), EPERM, "CAP_SYS_NICE");
+	check_refusal(request_of("mechanism=oneshot sched=rr"), EPERM, "CAP_SYS_NICE");
+	close(pipeline("mechanism=oneshot"));
+	close(pipeline("sched=other"));
 }
 
 /* Each runs without end, so the case ends only if userspace still gets to run. */

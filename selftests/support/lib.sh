@@ -64,6 +64,45 @@ worker_threads() {
 	grep -ls "^hs/${1-}" /proc/[0-9]*/comm | cut -d/ -f3
 }
 
+# pipeline_threads PIPELINE: the process ids of its workers and interrupt threads.
+pipeline_threads() {
+	local irq
+
+	worker_threads "$1/"
+	for irq in $(sed -n 's/^shard[0-9]*\.irq //p' "$debugfs/$1/shards"); do
+		grep -ls "^irq/$irq-" /proc/[0-9]*/comm | cut -d/ -f3
+	done
+}
+
+# mechanisms [KIND]: those that this kernel has, or only those of a kind.
+mechanisms() {
+	case ${1-} in
+	with-threads) echo halfsync leader-followers kthread-worker threaded oneshot oneshot-split ;;
+	atomic) echo inline softirq "$(! kernel_has NET || echo napi)" ;;
+	*) echo "$(mechanisms with-threads)" workqueue workqueue-unbound workqueue-fifo \
+		"$(mechanisms atomic)" ;;
+	esac
+}
+
+# start_load OPTION...: starts "halfsync load" on a fresh module's first pipeline, p1, and
+# waits for an event to complete. It runs until stop_load, or until the check ends.
+start_load() {
+	module_load
+	echo "${launcher-} halfsync load $*"
+	${launcher-} halfsync load --json --duration 900s "$@" >"$tmp/json" &
+	tool=$!
+	trap 'kill -KILL $tool; wait $tool' EXIT
+	eventually test -e "$debugfs/p1/stats"
+	eventually stat_is p1 completed -gt 0
+}
+
+stop_load() {
+	kill -INT "$tool"
+	wait "$tool"
+	trap - EXIT
+	take_result
+}
+
 # Turns JSON into lines such as "tenants.0.offered 5", leaving out the strings.
 flatten_json() {
 	tr '\n' ' ' | sed 's/\\.//g; s/"\([^"]*\)" *:/ @\1 /g; s/"[^"]*"/ /g; s/[][{},]/ & /g' |
