@@ -34,7 +34,7 @@ struct settings {
 
 static const char *const load_options[] = {
 	"rate", "arrival", "burst", "window", "response", "replay", "irq", "seed", "work", "sleep",
-	"sleep-every", "count", "duration", "background", NULL
+	"sleep-every", "count", "duration", "background", "deep-idle", NULL
 };
 
 #define SETTING(field, ...)	OPTION(struct settings, load.config.field, __VA_ARGS__)

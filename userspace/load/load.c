@@ -2,6 +2,7 @@
 #include "load.h"
 #include "mix.h"
 #include "replaying.h"
+#include "system/idle.h"
 
 #define DEFAULT_RATE		10000
 #define DEFAULT_PAYLOAD		16
@@ -117,6 +118,7 @@ static const struct option measuring_options[] = {
 	TIME(warmup_ns, "warmup", "leave the run's first T out of latency, rate and CPU"),
 	{ SETTING(time_every, "time-every", "N", "time only one event in N (1)") },
 	{ TOOL(background, "background", NULL, "run a nice-0 loop on each shard's CPU") },
+	{ TOOL(deep_idle, "deep-idle", NULL, "let CPUs enter deep idle states during the run") },
 	{ TOOL(verify, "verify", NULL, "check every record: exactly once, CRC, order per key") },
 	{ }
 };
@@ -166,6 +168,8 @@ static void take_options(struct load *load, const struct command *command, char 
 	};
 
 	options_parse(command, arguments, groups);
+	if (load->deep_idle)
+		idle_allow_deep();
 }
 
 void load_parse(struct load *load, const struct command *command, char **arguments,
@@ -197,6 +201,8 @@ void load_parse_only(struct load *load, const char *const *names, const struct c
 		chosen[i] = option_named(names[i]);
 	*load = load_defaults();
 	options_parse(command, arguments, groups);
+	if (load->deep_idle)
+		idle_allow_deep();
 	load_imply_arrival(load);
 }
 

@@ -25,6 +25,7 @@ extern const char *const source_names[];
  * @batch: events in one submission at most
  * @spread: let a shard use other CPUs
  * @background: run a nice-0 loop on each shard's CPU
+ * @deep_idle: do not hold /dev/cpu_dma_latency
  * @retry: offer a refused event again
  * @verify: check every record
  * @read_each: fetch every record with a read() of its own
@@ -42,6 +43,7 @@ struct load {
 	u64 batch;
 	bool spread;
 	bool background;
+	bool deep_idle;
 	bool retry;
 	bool verify;
 	bool read_each;

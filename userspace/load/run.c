@@ -4,6 +4,7 @@
 #include "background.h"
 #include "replaying.h"
 #include "run.h"
+#include "system/idle.h"
 #include "system/machine.h"
 
 #define READ_RECORDS	4096
@@ -270,6 +271,7 @@ static void run_pipeline(struct run *run)
 	const struct load *load = run->load;
 
 	latch_close(&attention);
+	idle_hold();
 	if (load->background)
 		run->background = background_start(run->fd);
 	if (load->source == SOURCE_RING)

@@ -4,6 +4,7 @@
 #include "diagnose.h"
 #include "document.h"
 #include "report.h"
+#include "system/idle.h"
 #include "system/machine.h"
 
 static json_object *put(json_object *to, const char *name, json_object *value)
@@ -201,6 +202,7 @@ void put_result(json_object *to, const struct result *result, const struct list 
 	if (result->load.background)
 		put_real(to, "background_percent", result->background_percent);
 	put_u64(to, "context_switches", result->context_switches);
+	put_bool(to, "cpu_dma_latency_held", idle_hold());
 	put_u64(to, "retries", result->retries);
 	put_u64(to, "timed_one_in", result_time_every(result));
 	put_latency(to, result->spans, percentiles);

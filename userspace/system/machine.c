@@ -6,6 +6,7 @@
 #endif
 
 #include "cli/words.h"
+#include "idle.h"
 #include "machine.h"
 
 const char *const clock_names[] = { "wall", "emulated", "instructions", NULL };
@@ -110,4 +111,5 @@ void machine_print(void)
 
 	printf("Linux %s, %u CPU%s, %s\n", machine_kernel(), machine_cpus(),
 	       plural(machine_cpus()), meanings[machine_clock()]);
+	idle_print();
 }

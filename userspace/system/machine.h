@@ -18,7 +18,7 @@ void machine_pin_thread(unsigned int cpu);
 u64 machine_context_switches(void);
 /* The first line of a file, or "" if there is none. Valid until the next call. */
 const char *machine_file(const char *path);
-/* Prints the kernel and the clock, with a warning under emulation. */
+/* Prints the kernel, the clock and the idle states, with a warning under emulation. */
 void machine_print(void);
 
 #endif /* MACHINE_H */
