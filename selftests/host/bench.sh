@@ -31,7 +31,7 @@ bench_adds_up() {
 bench_judges_the_rest() {
 	local parts=family,rare,closed,moderation,overload,flood,features,realtime,memory,tenfold
 
-	bench --duration 20ms --mechanisms halfsync,oneshot --only $parts,spread,polling,shards,rings
+	bench --duration 20ms --mechanisms halfsync,oneshot --only "$parts,spread,polling,shards,rings"
 	holds '[.targets[].part] | unique == ["closed", "family", "features", "flood",
 		"memory", "moderation", "overload", "rare", "realtime", "tenfold"]'
 	holds 'all(.targets[]; .met == (.value >= (.at_least // -infinite) and

@@ -87,7 +87,7 @@ least_depth() {
 winner_loses_nothing() {
 	for by in cpu throughput p50; do
 		json 0 compare --rate 5k --sleep 10ms --sleep-every 2000 --depth 4 --repeat 1 \
-			--duration 50ms --by $by
+			--duration 50ms --by "$by"
 		grep '"lost": [1-9]' "$tmp/json"
 		eval "$(winner command) --max-latency 1ms"
 	done
@@ -136,14 +136,14 @@ recorded_trace() {
 	local tracing=/sys/kernel/tracing trace command
 
 	trace="$tmp/edu's \$trace µ$(printf '\033\377').txt"
-	[ -d $tracing/events ] || mount -t tracefs tracefs $tracing
-	echo >$tracing/trace
-	echo 1 >$tracing/events/irq/irq_handler_entry/enable
+	[ -d "$tracing/events" ] || mount -t tracefs tracefs "$tracing"
+	echo >"$tracing/trace"
+	echo 1 >"$tracing/events/irq/irq_handler_entry/enable"
 	insmod "$modules/halfsync_edu.ko" events=300 window=1 sleep_us=100
 	eventually edu_is_done
-	echo 0 >$tracing/events/irq/irq_handler_entry/enable
+	echo 0 >"$tracing/events/irq/irq_handler_entry/enable"
 	rmmod halfsync_edu
-	cat $tracing/trace >"$trace"
+	cat "$tracing/trace" >"$trace"
 
 	halfsync compare --replay "$trace" --irq halfsync_edu --work 2us --require p99=50us \
 		--background --repeat 1 >"$tmp/text" || fail "$(cat "$tmp/text")"

@@ -48,9 +48,9 @@ twice_at_once() {
 	for signal in INT TERM; do
 		start load --duration 0 --rate 100 --sleep 500ms --workers 64 --shards 1
 		eventually is_running
-		kill -$signal $!
+		kill "-$signal" $!
 		sleep 0.05
-		kill -$signal $!
+		kill "-$signal" $!
 		reports 0
 	done
 }

@@ -4,12 +4,14 @@
 
 #include "bench.h"
 
-#define LOADS		16
 #define EVENTS		3000
 /* Rough CPU costs, to keep each load's rate well within what a CPU can do. */
 #define EVENT_US	1.5
 #define SLEEP_COST_US	12
 #define MAX_ASLEEP	20
+
+/* There is one load for each combination. */
+enum trait { EXPONENTIAL = 1, HEAVY_TAIL = 2, SLEEPS = 4, BURSTS = 8, LOADS = 16 };
 
 /* Evenly spread on a logarithmic scale. */
 static double draw(unsigned short state[3], double low, double high)
@@ -18,25 +20,25 @@ static double draw(unsigned short state[3], double low, double high)
 }
 
 /* Writes the options of a random load, and returns its rate. */
-static double invent(unsigned short state[3], char *options)
+static double invent(unsigned short state[3], unsigned int traits, char *options)
 {
 	double work_us = ceil(draw(state, 0.5, 30)), cpu_us = EVENT_US + work_us, sleep_us = 0, rate;
 
-	options += sprintf(options, "--work %s%.0fus", erand48(state) < 0.5 ? "exp:" : "", work_us);
-	if (erand48(state) < 0.3) {
+	options += sprintf(options, "--work %s%.0fus", traits & EXPONENTIAL ? "exp:" : "", work_us);
+	if (traits & HEAVY_TAIL) {
 		double us = round(draw(state, 100, 1000)), percent = round(draw(state, 2, 30)) / 10;
 
 		options += sprintf(options, " --work %.0fus@%g%%", us, percent);
 		cpu_us += us * percent / 100;
 	}
-	if (erand48(state) < 0.5) {
+	if (traits & SLEEPS) {
 		double us = round(draw(state, 50, 3000)), percent = round(draw(state, 2, 990)) / 10;
 
 		options += sprintf(options, " --sleep %.0fus@%g%%", us, percent);
 		cpu_us += SLEEP_COST_US * percent / 100;
 		sleep_us = us * percent / 100;
 	}
-	if (erand48(state) < 0.3)
+	if (traits & BURSTS)
 		options += sprintf(options, " --burst %.0f", draw(state, 2, 32));
 	rate = round(1e6 * fmin(draw(state, 0.02, 0.6) / cpu_us, MAX_ASLEEP / sleep_us));
 	sprintf(options, " --arrival poisson --rate %.0f --warmup 20ms", rate);
@@ -89,7 +91,7 @@ void bench_family(struct bench *bench)
 
 	for (int i = 0; i < LOADS && !latch_is_open(&interrupted); i++) {
 		char options[200];
-		double rate = invent(state, options);
+		double rate = invent(state, i, options);
 
 		most = fmax(most, try_one(bench, options, rate));
 	}

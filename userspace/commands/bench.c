@@ -128,7 +128,7 @@ static int run(char **arguments)
 
 const struct command bench_command = {
 	.name = "bench",
-	.summary = "Measure the capacity of halfsync and its rivals, and judge its targets",
+	.summary = "Measure halfsync against the stock mechanisms, and judge it",
 	.example = "--only short,rare --mechanisms halfsync,oneshot",
 	.run = run,
 };

@@ -276,7 +276,7 @@ static int run(char **arguments)
 
 const struct command sweep_command = {
 	.name = "sweep",
-	.summary = "Run a load at several rates or depths; find the knee or the capacity",
+	.summary = "Vary the rate or depth of a load, to find its capacity or knee",
 	.example = "--rates 1k,2k,5k,10k,20k --work 100us --shards 1 --json",
 	.run = run,
 };
