@@ -41,5 +41,5 @@ void append_quoted(char **line, const char *word)
 		else
 			at += sprintf(at, MADE_BYTE, (unsigned char)*word);
 	}
-	strcpy(at, quoted ? "'" : "");
+	stpcpy(at, quoted ? "'" : "");
 }

@@ -180,10 +180,10 @@ static void print_winner(const struct comparison *c, const char *lead, const str
 		snprintf(noise, sizeof(noise), "spread %.0f%%%s", ranking_spread(r),
 			 ranking_too_close(r) ? ": too close to call" : "");
 	if (!r->second)
-		strcpy(at, c->requirement.stated ? ", the only one to meet the requirement" :
+		stpcpy(at, c->requirement.stated ? ", the only one to meet the requirement" :
 						   ", unopposed");
 	else if (r->metric == METRIC_LOST)
-		strcpy(at, ", the only one to lose no event");
+		stpcpy(at, ", the only one to lose no event");
 	else
 		sprintf(at, ", with %.2fx %s %s (%s)", ranking_margin(r), merits[r->metric],
 			r->second->name, noise);

@@ -153,8 +153,8 @@ u64 result_events(const struct result *result)
 
 bool loss_met(const struct requirement *requirement, const struct result *result)
 {
-	return (unsigned __int128)result_lost(result) * P100 <=
-	       (unsigned __int128)result_events(result) * requirement->loss_ppm;
+	return (__uint128_t)result_lost(result) * P100 <=
+	       (__uint128_t)result_events(result) * requirement->loss_ppm;
 }
 
 bool requirement_met(const struct requirement *requirement, const struct result *result)
