@@ -54,7 +54,7 @@ static void copy(const char *path)
 		err(1, "%s", path);
 	while ((length = read(STDIN_FILENO, block, sizeof(block))) > 0) {
 		if (length > resource.st_size - used)
-			errx(1, "more than %lld bytes to copy", (long long)resource.st_size);
+			errx(1, "the input is over %lld bytes", (long long)resource.st_size);
 		memcpy(memory + used, block, length);
 		used += length;
 	}
