@@ -237,7 +237,7 @@ ABI_TABLE struct abi_quantile abi_quantiles[] = {
  * pays for the hand-off. Only one that finds no worker running pays for the interrupt
  * and the wake-up, and only one that sleeps for its timer and two more switches.
  */
-#define ABI_HANDOFF_NS	600
+#define ABI_HANDOFF_NS	800
 #define ABI_WAKE_NS	8000
 #define ABI_SLEEP_NS	10000
 

@@ -11,6 +11,7 @@
  * @events: how many there were
  * @sleeping: how many of them slept
  * @backlog: the most that waited in one shard
+ * @ample_workers: enough if twice as many were set aside at once; 0 if none was
  * @elapsed_ns: until the last was done
  */
 struct forecast {
@@ -18,6 +19,7 @@ struct forecast {
 	u64 events;
 	u64 sleeping;
 	u64 backlog;
+	u64 ample_workers;
 	u64 elapsed_ns;
 };
 

@@ -73,12 +73,14 @@ static bool holds(const struct question *q, struct plan *plan)
 
 	plan->obstacle[0] = 0;
 	plan->backlog = 0;
+	plan->ample_workers = 0;
 	memset(plan->figures, 0, sizeof(plan->figures));
 	for (int kept_up = !q->load->replay; kept_up >= 0 && !plan->obstacle[0]; kept_up--) {
 		struct load load = run_of(q, plan, kept_up);
 		struct forecast *forecast = forecast_load(&load);
 
 		plan->backlog = larger(plan->backlog, forecast->backlog);
+		plan->ample_workers = larger(plan->ample_workers, forecast->ample_workers);
 		for (unsigned int i = 0; i < requirement->count; i++)
 			plan->figures[i] = larger(plan->figures[i],
 						  goal_figure(&requirement->goals[i], &forecast->result));
@@ -94,6 +96,12 @@ static bool holds(const struct question *q, struct plan *plan)
 		free(forecast);
 	}
 	return !plan->obstacle[0];
+}
+
+/* Workers that are set aside live on scraps of time, so a small error in costs holds many more. */
+static bool has_enough_workers(const struct question *q, struct plan *plan)
+{
+	return holds(q, plan) && plan->workers >= plan->ample_workers;
 }
 
 /* Learns the rate and the mean event, from a forecast with all the workers there can be. */
@@ -132,21 +140,22 @@ static struct plan plan_shards(struct question *q, u64 shards)
 			 ceil(best.utilisation * shards / PLAN_UTILISATION));
 		return best;
 	}
-	if (!holds(q, &best))
-		return best;
 
 	/* Little's law gives the fewest that leave slack, or else that do as well as any number. */
 	plan = best;
 	set_workers(q, &plan, 1);
 	while (plan.utilisation > PLAN_UTILISATION && plan.interval_ns > best.interval_ns)
 		set_workers(q, &plan, plan.workers + 1);
-	/* The requirement may need more. Try that number first, and then bisect. */
-	for (too_few = plan.workers - 1; too_few + 1 < best.workers;) {
-		if (holds(q, &plan))
+	if (has_enough_workers(q, &plan))
+		return plan;
+	if (!holds(q, &best))
+		return best;
+	for (too_few = plan.workers; too_few + 1 < best.workers;) {
+		set_workers(q, &plan, (too_few + best.workers) / 2);
+		if (has_enough_workers(q, &plan))
 			best = plan;
 		else
 			too_few = plan.workers;
-		set_workers(q, &plan, (too_few + best.workers + 1) / 2);
 	}
 	return best;
 }

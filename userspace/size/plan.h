@@ -17,6 +17,7 @@
  * @interval_ns: between a shard's completions under full load
  * @utilisation: the share of that capacity which the load takes
  * @backlog: the most events that waited in a shard, in the forecast
+ * @ample_workers: as in &struct forecast
  * @figures: what the forecast gave for each of the requirement's goals
  * @obstacle: why the load cannot be served, or ""
  */
@@ -28,6 +29,7 @@ struct plan {
 	u64 interval_ns;
 	double utilisation;
 	u64 backlog;
+	u64 ample_workers;
 	u64 figures[MAX_GOALS];
 	char obstacle[400];
 };
