@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # "halfsync size" against theory, and its advice against the module on the instruction clock.
 # SIZE_LOADS is the size of the random family.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck disable=SC2016 # jq and the guest's shell expand their own variables
 # shellcheck source=selftests/support/tap.sh
@@ -46,6 +47,7 @@ keys() {
 obstacles() {
 	plans '.reason | test("forecast p99 is .* over the limit of 1ms")' \
 		--rate 500 --work 1ms --require p99=1ms
+	plans '.reason | test("too close")' --rate 1k --sleep 1ms@0.9% --count 200k --require p99=100us
 	seq 0 70000 | sed '1s/.*/time/; 2,$s/.*/0/' >flood.csv
 	plans '.reason | test("greatest depth")' --replay flood.csv --work 1us --budget 1s
 	rejects 'needs --budget or --require' --rate 1k --service 1ms
@@ -109,7 +111,7 @@ advice_holds() {
 	"$top/scripts/vm" --icount --add commands --add "it's a trace" -- sh -c '
 		insmod halfsync.ko
 		while read -r command; do
-			eval "$command" >report || { echo "$command"; grep -i -A3 miss report; failed=1; }
+			eval "$command" </dev/null >report || { echo "$command"; grep -i -A3 miss report; failed=1; }
 		done <commands
 		halfsync size --rate 20k --work exp:5us --sleep 1ms@1% --require p90=100us \
 			--background --measure --duration 20ms | grep ^confirmed && [ -z "$failed" ]'

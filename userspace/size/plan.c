@@ -10,6 +10,7 @@
 #define FORECAST_EVENTS		200000
 #define FORECAST_BURSTS		5000
 #define FORECAST_MOST		2000000
+#define MOST_SPARE_PPM		20000
 /* A queue must also hold what arrives while another task has its CPU for one tick. */
 #define STALL_NS		(4 * ABI_MS)
 
@@ -64,12 +65,23 @@ static void set_workers(const struct question *q, struct plan *plan, u64 workers
 }
 
 /*
+ * Latencies come in clusters, and a percentile near the edge of one jumps if a few
+ * more events are late. So a fifth of the late events that a goal allows are kept spare.
+ */
+static struct requirement with_spare(struct requirement requirement)
+{
+	for (struct goal *goal = requirement.goals; goal < requirement.goals + requirement.count; goal++)
+		goal->ppm += smaller((P100 - goal->ppm) / 5, MOST_SPARE_PPM);
+	return requirement;
+}
+
+/*
  * Forecasts the long run, and also the run itself: the p99 of a hundred events is
  * their worst, and so can be far from the p99 of a million.
  */
 static bool holds(const struct question *q, struct plan *plan)
 {
-	const struct requirement *requirement = q->requirement;
+	const struct requirement *requirement = q->requirement, spare = with_spare(*requirement);
 
 	plan->obstacle[0] = 0;
 	plan->backlog = 0;
@@ -78,17 +90,18 @@ static bool holds(const struct question *q, struct plan *plan)
 	for (int kept_up = !q->load->replay; kept_up >= 0 && !plan->obstacle[0]; kept_up--) {
 		struct load load = run_of(q, plan, kept_up);
 		struct forecast *forecast = forecast_load(&load);
+		bool met = requirement_met(requirement, &forecast->result);
 
 		plan->backlog = larger(plan->backlog, forecast->backlog);
 		plan->ample_workers = larger(plan->ample_workers, forecast->ample_workers);
 		for (unsigned int i = 0; i < requirement->count; i++)
 			plan->figures[i] = larger(plan->figures[i],
 						  goal_figure(&requirement->goals[i], &forecast->result));
-		if (forecast->events && !requirement_met(requirement, &forecast->result))
+		if (forecast->events && !requirement_met(&spare, &forecast->result))
 			snprintf(plan->obstacle, sizeof(plan->obstacle),
-				 "with %llu shard%s and any number of workers, the forecast %s.",
-				 plan->shards, plural(plan->shards),
-				 first_miss(requirement, &forecast->result).s);
+				 "with %llu shard%s and any number of workers, %sthe forecast %s.",
+				 plan->shards, plural(plan->shards), met ? "it is too close to call: " : "",
+				 first_miss(met ? &spare : requirement, &forecast->result).s);
 		else if (plan->backlog > HALFSYNC_MAX_DEPTH)
 			snprintf(plan->obstacle, sizeof(plan->obstacle),
 				 "%llu events would wait in one shard, and the greatest depth is %u.",
