@@ -14,12 +14,12 @@ int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item);
 /* Takes in an item for which there is room. hsq_note_admitted() must follow. */
 static __always_inline void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item)
 {
-	item->epoch = shard->epoch;
 	if (unlikely(item->flags)) {
 		shard->stats.keyed += !!(item->flags & HALFSYNC_KEYED);
 		shard->stats.urgent += !!(item->flags & HALFSYNC_URGENT);
 	}
 	hsq_backlog_add(&shard->backlog, item);
+	item->epoch = shard->epoch;
 }
 
 static __always_inline void hsq_note_admitted(struct hsq_shard *shard, u32 count)

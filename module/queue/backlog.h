@@ -85,6 +85,9 @@ static __always_inline void hsq_make_ready(struct hsq_backlog *backlog,
 static __always_inline void hsq_backlog_add(struct hsq_backlog *backlog,
 					    struct halfsync_item *item)
 {
+	bool keyed = item->flags & HALFSYNC_KEYED;
+	u32 list = hsq_list_of(item);
+
 	item->role = HSQ_WAITING;
 	item->held = NULL;
 	backlog->waiting++;
@@ -92,10 +95,8 @@ static __always_inline void hsq_backlog_add(struct hsq_backlog *backlog,
 		backlog->by_tenant[item->tenant]++;
 		hsq_link(&item->age, &backlog->by_age[item->tenant]);
 	}
-	if (likely(!item->flags && !item->tenant))
-		hsq_make_ready(backlog, item, 0);
-	else if (!(item->flags & HALFSYNC_KEYED) || hsq_keys_acquire(&backlog->keys, item))
-		hsq_make_ready(backlog, item, hsq_list_of(item));
+	if (!keyed || hsq_keys_acquire(&backlog->keys, item))
+		hsq_make_ready(backlog, item, list);
 }
 
 /* Removes an item that is in @list, or in line for its key and would go there next. */

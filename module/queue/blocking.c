@@ -39,7 +39,7 @@ static void hsq_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	struct hsq_worker *worker = container_of(notifier, struct hsq_worker, notifier);
 	struct hsq_shard *shard = worker->claim.shard;
 
-	if (worker->claim.role == HSQ_NONE)
+	if (!worker->in_round)
 		return;
 	WRITE_ONCE(worker->left_ns, local_clock());
 	if (task_is_running(current) ||

@@ -12,10 +12,32 @@ struct hsq_guest {
 	struct hsq_claim *claim;
 };
 
-bool hsq_is_expired(const struct halfsync_queue_config *config, const struct halfsync_item *item)
+/* Notes what hsq_finish() will need of an unusual item. */
+void hsq_adopt(struct hsq_claim *claim, struct halfsync_item *item)
 {
-	return item->role == HSQ_WAITING &&
-	       item->deadline_ns < (config->clock ? config->clock(config->data) : ktime_get_ns());
+	const struct halfsync_queue_config *config = &claim->shard->queue->config;
+
+	claim->role = item->role;
+	claim->epoch = item->epoch;
+	claim->held = item->held;
+	claim->parent = item->parent;
+	if (item->role == HSQ_WAITING && item->deadline_ns &&
+	    item->deadline_ns < (config->clock ? config->clock(config->data) : ktime_get_ns()))
+		claim->role = HSQ_EXPIRED;
+}
+
+void hsq_call_back_unusual(struct hsq_claim *claim, struct halfsync_item *item)
+{
+	const struct halfsync_queue_config *config = &claim->shard->queue->config;
+
+	if (claim->role == HSQ_CHILD)
+		config->ops.child(config->data, item);
+	else if (claim->role == HSQ_PARENT)
+		config->ops.resume(config->data, item);
+	else if (claim->role == HSQ_EXPIRED)
+		config->ops.drop(config->data, item, -ETIMEDOUT);
+	else
+		config->ops.run(config->data, item);
 }
 
 /* The parent keeps its key and a slot, but not its worker. */
@@ -39,30 +61,35 @@ static void suspend_parent(struct hsq_claim *claim)
 	}
 }
 
-/* hsq_finish() of anything but an item that a worker has simply run. */
+static void finish_child(struct hsq_shard *shard, struct halfsync_item *parent)
+{
+	shard->stats.children_completed++;
+	if (--parent->children)
+		return;
+	/* It goes ahead of other parents' children, since it is about to free a slot. */
+	hsq_make_ready(&shard->backlog, parent, HSQ_NESTED);
+	list_move(&parent->link, &shard->backlog.ready[HSQ_NESTED]);
+}
+
 void hsq_finish_unusual(struct hsq_claim *claim)
 {
 	struct hsq_shard *shard = claim->shard;
-	struct halfsync_item *parent = claim->parent;
 
-	if (claim->role == HSQ_CHILD) {
-		shard->stats.children_completed++;
-		if (--parent->children)
-			return;
-		/* It goes ahead of other parents' children, since it is about to free a slot. */
-		hsq_make_ready(&shard->backlog, parent, HSQ_NESTED);
-		list_move(&parent->link, &shard->backlog.ready[HSQ_NESTED]);
-		return;
-	}
 	shard->suspended -= claim->role == HSQ_PARENT;
 	shard->callers -= claim->role == HSQ_CALLER;
-	if (claim->children.count)
-		return suspend_parent(claim);
-	if (claim->role == HSQ_EXPIRED)
-		shard->stats.expired++;
-	else
-		shard->stats.handled++;
-	hsq_release(shard, claim);
+	if (claim->role == HSQ_CHILD) {
+		finish_child(shard, claim->parent);
+	} else if (claim->children.count) {
+		suspend_parent(claim);
+	} else {
+		shard->stats.expired += claim->role == HSQ_EXPIRED;
+		shard->stats.handled += claim->role != HSQ_EXPIRED;
+		if (claim->held)
+			hsq_backlog_release_key(&shard->backlog, claim->held);
+		hsq_retire(shard, claim->epoch);
+	}
+	claim->role = HSQ_NONE;
+	claim->held = NULL;
 }
 
 /* Runs and finishes a claimed item in a thread that is not one of our workers. */
@@ -118,6 +145,7 @@ int halfsync_spawn(struct halfsync_queue *queue, struct halfsync_item *parent,
 	    claim->role == HSQ_EXPIRED || !queue->config.ops.child || !children->count)
 		return -EINVAL;
 
+	claim->role = claim->role ?: HSQ_WAITING;
 	claim->parent = parent;
 	claim->children = *children;
 	return 0;

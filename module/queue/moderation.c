@@ -15,19 +15,21 @@
 
 /* Roughly what an interrupt, a wake-up and two context switches cost. */
 #define WAKEUP_NS	(6 * NSEC_PER_USEC)
-/* Each point of the score makes the winner's periods four times as long. */
-#define MAX_SCORE	3
+/* Each point of the score makes the winner's periods eight times as long. */
+#define MAX_SCORE	2
+/* Fewer wake-ups than this say too little about the rate. */
+#define MIN_RESTS	32
 
 void hsq_moderation_init(struct hsq_moderation *m, u32 bound_ns, u32 depth)
 {
 	*m = (struct hsq_moderation) { .bound_ns = bound_ns, .max_events = depth / 2 };
 }
 
-static u64 trial_length_ns(const struct hsq_moderation *m)
+static bool trial_is_over(const struct hsq_moderation *m, u64 elapsed_ns)
 {
 	if (m->holds)
-		return 8ULL * m->bound_ns << 2 * max(m->score, 0);
-	return 4ULL * m->bound_ns << 2 * max(-m->score, 0);
+		return elapsed_ns >= 8ULL * m->bound_ns << 3 * max(m->score, 0);
+	return m->rests >= MIN_RESTS && elapsed_ns >= 2ULL * m->bound_ns << 3 * max(-m->score, 0);
 }
 
 /* Judges a trial without holds. Returns true if the next is to have them. */
@@ -67,7 +69,7 @@ bool hsq_moderation_pays(struct hsq_moderation *m, u64 now_ns, u64 item_ns)
 		return false;
 	m->rests++;
 
-	if (elapsed_ns >= trial_length_ns(m)) {
+	if (trial_is_over(m, elapsed_ns)) {
 		if (m->holds)
 			m->held_gap_ns = elapsed_ns / m->events;
 		m->holds = !m->holds && judge(m, elapsed_ns, item_ns);

@@ -14,7 +14,7 @@ struct hsq_shard;
 /**
  * struct hsq_claim - what a thread remembers of the item that it runs; private to it
  * @shard: where the item came from; constant
- * @role: what the item is, or %HSQ_NONE. Written under the shard's lock.
+ * @role: what the item is, or %HSQ_NONE if it only has to be run and counted
  * @epoch: copy of the item's
  * @held: likewise
  * @parent: a child's parent, or the item itself once it has spawned
@@ -46,6 +46,7 @@ enum hsq_worker_state {
  * @state: &enum hsq_worker_state. The worker and the watch compete to take it out of
  *	%HSQ_RUNNING, and so use cmpxchg(). To and from %HSQ_IDLE it changes under
  *	the shard's lock.
+ * @in_round: it is running items. Written under the shard's lock.
  * @round: Items that it is to run before it reads the clock and the device again. The
  *	watch and its own return from a sleep end the round early.
  * @began_ns: local_clock() at the start of its round, plus the time that it has been
@@ -66,6 +67,7 @@ struct hsq_worker {
 	struct task_struct *task;
 	u32 number;
 	u32 state;
+	bool in_round;
 	u32 round;
 	u64 began_ns;
 	u64 left_ns;

@@ -116,4 +116,5 @@ void hsq_settle(struct hsq_shard *shard)
 	set_mask(shard);
 	if (unlikely(!list_empty(&shard->waiters)))
 		hsq_wake_waiters(shard);
+	shard->unsteady = !list_empty(&shard->waiters) | !shard->watch.armed | shard->source.throttled;
 }

@@ -30,6 +30,7 @@
  * @queue: constant
  * @index: constant
  * @lock: guards the rest, with interrupts off, except where a part says otherwise
+ * @unsteady: claiming or finishing an item may give hsq_settle() something to do
  * @suspended: parents that wait for their children
  * @unfinished: items admitted and not yet handed back
  * @callers: items that their submitters are to run
@@ -48,6 +49,7 @@ struct hsq_shard {
 	u32 index;
 
 	raw_spinlock_t lock;
+	bool unsteady;
 	u32 suspended;
 	u32 unfinished;
 	u32 callers;

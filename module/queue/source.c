@@ -6,6 +6,24 @@
 
 #define HOLD_MODE	HRTIMER_MODE_REL_PINNED_HARD
 
+/* Admits a fetched item, or hands it back and returns false. */
+static noinline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+	int why = 0;
+
+	/* If the policy pushes back, the budget was a promise of room. */
+	if (item->tenant >= config->tenants)
+		why = -EINVAL;
+	else if (!shard->queue->pushes_back && hsq_make_room(shard, item->tenant))
+		why = -EBUSY;
+	if (why)
+		config->ops.drop(config->data, item, why);
+	else
+		hsq_admit(shard, item);
+	return !why;
+}
+
 /* Moves what fits from the device to the backlog. Returns how many items it got. */
 u32 hsq_fetch(struct hsq_shard *shard)
 {
@@ -13,12 +31,13 @@ u32 hsq_fetch(struct hsq_shard *shard)
 	const struct halfsync_queue_config *config = &queue->config;
 	struct halfsync_batch batch = {};
 	u32 budget = HALFSYNC_MAX_FETCH, count, admitted;
-	bool pushes_back = queue->pushes_back;
+	struct llist_node *node;
+	bool screens;
 
 	lockdep_assert_held(&shard->lock);
 	if (unlikely(shard->source.closed || !config->ops.fetch))
 		return 0;
-	if (pushes_back)
+	if (queue->pushes_back)
 		budget = clamp_t(int, config->depth - hsq_used(shard), 0, budget);
 	if (budget)
 		config->ops.fetch(config->data, shard->index, &batch, budget);
@@ -30,22 +49,16 @@ u32 hsq_fetch(struct hsq_shard *shard)
 	shard->source.fetched = true;
 	shard->source.moderation.events += count;
 	admitted = count;
+	screens = !queue->pushes_back || shard->backlog.by_tenants;
+	node = batch.first;
 	for (u32 left = count; left; left--) {
-		struct halfsync_item *item = container_of(batch.first, struct halfsync_item, node);
-		int why = 0;
+		struct halfsync_item *item = container_of(node, struct halfsync_item, node);
 
-		batch.first = item->node.next;
-		/* If the policy pushes back, the budget was a promise of room. */
-		if (unlikely(item->tenant) && item->tenant >= config->tenants)
-			why = -EINVAL;
-		else if (!pushes_back && hsq_make_room(shard, item->tenant))
-			why = -EBUSY;
-		if (likely(!why)) {
+		node = node->next;
+		if (unlikely(screens || item->flags || item->tenant))
+			admitted -= !screen(shard, item);
+		else
 			hsq_admit(shard, item);
-		} else {
-			admitted--;
-			config->ops.drop(config->data, item, why);
-		}
 	}
 	hsq_note_admitted(shard, admitted);
 	return count;

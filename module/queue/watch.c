@@ -63,7 +63,7 @@ static struct hsq_worker *replaceable_worker(struct hsq_shard *shard)
 {
 	struct hsq_worker *worker = READ_ONCE(shard->pool.latest);
 
-	if (!worker || worker->claim.role == HSQ_NONE || READ_ONCE(worker->state) != HSQ_RUNNING)
+	if (!worker || !worker->in_round || READ_ONCE(worker->state) != HSQ_RUNNING)
 		return NULL;
 	return shard->pool.idle_count || hsq_pool_can_grow(shard) ? worker : NULL;
 }

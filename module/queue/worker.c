@@ -13,7 +13,7 @@
 #include "priority.h"
 
 /* Does hsq_settle() have anything to do, now that a running worker has claimed an item? */
-static __always_inline bool is_unsettled(const struct hsq_shard *shard)
+static bool is_unsettled(const struct hsq_shard *shard)
 {
 	return !list_empty(&shard->waiters) || (!shard->watch.armed && hsq_needs_worker(shard)) ||
 	       (shard->source.throttled && hsq_used(shard) <= shard->queue->config.low_watermark);
@@ -29,7 +29,7 @@ static u32 run_items(struct hsq_shard *shard, struct hsq_worker *worker)
 	do {
 		struct halfsync_item *item = hsq_claim_next(shard, &worker->claim);
 
-		if (unlikely(is_unsettled(shard)))
+		if (unlikely(shard->unsteady) && is_unsettled(shard))
 			hsq_settle(shard);
 		raw_spin_unlock_irq(&shard->lock);
 
@@ -40,7 +40,6 @@ static u32 run_items(struct hsq_shard *shard, struct hsq_worker *worker)
 		hsq_lock_irq(shard);
 		hsq_finish(shard, &worker->claim);
 	} while (++count < READ_ONCE(worker->round) && shard->backlog.nonempty);
-	worker->claim.role = HSQ_NONE;
 	return count;
 }
 
@@ -56,7 +55,9 @@ static u64 run_round(struct hsq_shard *shard, struct hsq_worker *worker, u64 now
 	WRITE_ONCE(worker->began_ns, now_ns);
 	WRITE_ONCE(shard->watch.progress_ns, now_ns);
 	WRITE_ONCE(shard->pool.latest, worker);
+	worker->in_round = true;
 	count = run_items(shard, worker);
+	worker->in_round = false;
 	now_ns = local_clock();
 	if (likely(READ_ONCE(worker->state) != HSQ_ASIDE))
 		hsq_note_round(&shard->watch, count, now_ns - worker->began_ns);
