@@ -13,12 +13,15 @@
 #include <linux/irqreturn.h>
 #include <linux/list.h>
 #include <linux/llist.h>
+#include <linux/rbtree_types.h>
 #include <linux/types.h>
 
 #include "uapi/halfsync_queue.h"
 
-struct halfsync_queue;
+struct device;
 struct halfsync_key;
+struct halfsync_queue;
+struct hsq_shard;
 
 /* The largest budget of one fetch, which bounds how long interrupts are off. */
 #define HALFSYNC_MAX_FETCH	64U
@@ -27,12 +30,13 @@ struct halfsync_key;
  * struct halfsync_item - a piece of work, embedded in the caller's structure
  * @node: links the item into a &struct halfsync_batch
  * @key: with %HALFSYNC_KEYED, items that share it run one at a time, in order
- * @deadline_ns: ktime_get_ns() after which it is dropped unrun, or zero
+ * @deadline_ns: ktime_get_ns() at which it is dropped if it has not started, or zero
  * @flags: %HALFSYNC_KEYED, %HALFSYNC_URGENT
  * @tenant: whose share it uses
  *
  * A zeroed item is valid. From a successful submission the item belongs to the
- * queue, until exactly one of the run, resume and drop callbacks hands it back.
+ * queue, until exactly one of the run, resume and drop callbacks, or
+ * halfsync_cancel(), hands it back.
  */
 struct halfsync_item {
 	struct llist_node node;
@@ -41,9 +45,10 @@ struct halfsync_item {
 	u8 flags;
 	u8 tenant;
 
-	/* private: under the lock of the item's shard */
+	/* private: under the lock of the shard that it waits in, which is NULL if none */
 	u8 role;
 	u32 epoch;
+	struct hsq_shard *shard;
 	struct list_head link;
 	union {
 		struct list_head age;
@@ -51,6 +56,8 @@ struct halfsync_item {
 		u32 children;
 	};
 	struct halfsync_key *held;
+	struct rb_node by_deadline;
+	u64 admitted_ns;
 };
 
 /**
@@ -89,14 +96,15 @@ static inline void halfsync_batch_add(struct halfsync_batch *batch,
  * @drop: Take back an item that will not run: -ENOBUFS if it was evicted,
  *	-ETIMEDOUT if it expired, and for a fetched item also -EBUSY if the policy
  *	refused it or -EINVAL if its tenant does not exist. Any context; must not
- *	call into the queue. Required unless none of these can happen.
+ *	call into the queue. Required if the policy can drop, and for deadlines.
  * @fetch: Move at most @budget items from the device to @batch: for an interrupt, and
  *	between items while the line is masked. Interrupts are off, and one shard's
  *	calls never overlap. A key must keep to one shard.
  *	Required for halfsync_interrupt() and halfsync_poll().
  * @mask: Stop or restart a shard's interrupt. The calls alternate, starting with
  *	a stop, in the context of @fetch. An event that arrives while stopped must
- *	interrupt after the restart. Required with @fetch.
+ *	interrupt after the restart. A level-triggered interrupt needs it. Without
+ *	it the queue takes every interrupt, and fetches the rest when it has room.
  * @child: Handle a child item, in a worker. Required for halfsync_spawn().
  * @resume: Take back a parent whose children have ended, in a worker. Required
  *	with @child.
@@ -113,7 +121,7 @@ struct halfsync_ops {
 /**
  * struct halfsync_queue_config - how to build a queue; start from
  *	%HALFSYNC_QUEUE_DEFAULTS
- * @name: names the threads and the trace events; copied
+ * @name: names the threads, the trace events and the directory in debugfs; copied
  * @ops: the callbacks; copied
  * @data: their first argument
  * @policy: what a full shard does
@@ -208,6 +216,10 @@ static inline u32 halfsync_shard_of_key(u64 key, u32 shards)
  * @queued_max: most items that have waited at once
  * @workers: its threads now
  * @throttled: the high watermark is masking the source now
+ * @masked: the source is masked now, for any reason
+ * @cancelled: admitted items that halfsync_cancel() took back
+ * @interrupts: calls of halfsync_interrupt()
+ * @set_aside: times that a worker was replaced for running long
  */
 struct halfsync_queue_stats {
 	u64 admitted;
@@ -228,6 +240,10 @@ struct halfsync_queue_stats {
 	u32 queued_max;
 	u32 workers;
 	bool throttled;
+	bool masked;
+	u64 cancelled;
+	u64 interrupts;
+	u64 set_aside;
 };
 
 /**
@@ -235,7 +251,9 @@ struct halfsync_queue_stats {
  * @config: its settings
  * @reason: on failure, gets a static string that says why; if NULL, it is logged
  *
- * All the memory that items need is allocated here.
+ * All the memory that items need is allocated here, and @config->min_workers threads
+ * last as long as the queue. So items make progress under memory reclaim, provided that
+ * the callbacks do.
  *
  * Context: May sleep.
  * Return: the queue, or ERR_PTR() of -EINVAL or -ENOMEM.
@@ -244,8 +262,23 @@ struct halfsync_queue *halfsync_create(const struct halfsync_queue_config *confi
 				       const char **reason);
 
 /**
+ * devm_halfsync_create() - create a queue that lasts while a driver is bound
+ * @dev: the device being probed
+ * @config: the queue's settings
+ *
+ * Call it before devm_request_irq(). The queue is drained after the driver's remove
+ * callback, or a failed probe, and before any managed resource is released. It is
+ * destroyed in its turn, and so after the interrupt has been freed.
+ *
+ * Context: May sleep.
+ * Return: as halfsync_create(), which logs the reason for a failure.
+ */
+struct halfsync_queue *devm_halfsync_create(struct device *dev,
+					    const struct halfsync_queue_config *config);
+
+/**
  * halfsync_interrupt() - fetch from a device that has interrupted
- * @queue: a queue with the fetch and mask callbacks
+ * @queue: a queue with the fetch callback
  * @shard: the shard that belongs to this interrupt
  *
  * Fetches what fits and wakes a worker. If one is running already, the queue masks the
@@ -258,7 +291,7 @@ irqreturn_t halfsync_interrupt(struct halfsync_queue *queue, u32 shard);
 
 /**
  * halfsync_poll() - fetch now, without waiting for an interrupt
- * @queue: a queue with the fetch and mask callbacks
+ * @queue: a queue with the fetch callback
  * @shard: the shard to fetch for
  *
  * Context: Any context.
@@ -274,7 +307,8 @@ bool halfsync_poll(struct halfsync_queue *queue, u32 shard);
  * Context: Any context.
  * Return: 0, or with the item still the caller's: -EAGAIN if full under
  * backpressure or caller-runs, -ENOBUFS if the policy refused it, -ESHUTDOWN, or
- * -EINVAL.
+ * -EINVAL. -EALREADY if the item is waiting already, and it then stays as it is. One
+ * that has started may be submitted again, and only a key keeps the two runs apart.
  */
 int halfsync_submit(struct halfsync_queue *queue, struct halfsync_item *item);
 
@@ -294,6 +328,16 @@ int halfsync_submit(struct halfsync_queue *queue, struct halfsync_item *item);
 int halfsync_submit_wait(struct halfsync_queue *queue, struct halfsync_item *item);
 
 /**
+ * halfsync_cancel() - take back an item that has not started
+ * @queue: the queue
+ * @item: any item
+ *
+ * Context: Any context.
+ * Return: true if it was waiting in @queue. It is then the caller's, and no callback gets it.
+ */
+bool halfsync_cancel(struct halfsync_queue *queue, struct halfsync_item *item);
+
+/**
  * halfsync_spawn() - suspend an item until its children have run
  * @queue: the queue
  * @parent: the item that the calling callback was given
@@ -304,7 +348,8 @@ int halfsync_submit_wait(struct halfsync_queue *queue, struct halfsync_item *ite
  * @parent. Until then it keeps its key and a slot, but no worker.
  *
  * Context: The queue's run or resume callback, once per call.
- * Return: 0, or -EINVAL in any other context or without children.
+ * Return: 0, or -EINVAL in any other context, without children, or if @parent has been
+ * submitted again.
  */
 int halfsync_spawn(struct halfsync_queue *queue, struct halfsync_item *parent,
 		   const struct halfsync_batch *children);
@@ -317,6 +362,38 @@ int halfsync_spawn(struct halfsync_queue *queue, struct halfsync_item *parent,
  * Return: 0, -ERESTARTSYS after a signal, or -EDEADLK from one of its callbacks.
  */
 int halfsync_flush(struct halfsync_queue *queue);
+
+/**
+ * halfsync_disable() - pause a queue, as for a reset or a suspend
+ * @queue: the queue
+ *
+ * Masks the source, refuses submissions with -ESHUTDOWN, and waits, whatever signals
+ * arrive, until every admitted item has been handed back. No callback runs from then
+ * until halfsync_enable(). Calls nest.
+ *
+ * Context: May sleep; not from the queue's callbacks.
+ */
+void halfsync_disable(struct halfsync_queue *queue);
+
+/**
+ * halfsync_enable() - undo one halfsync_disable()
+ * @queue: the queue
+ *
+ * The last one fetches what has come meanwhile, and unmasks the source.
+ *
+ * Context: May sleep.
+ */
+void halfsync_enable(struct halfsync_queue *queue);
+
+/**
+ * halfsync_set_moderation() - change &halfsync_queue_config.moderation_ns
+ * @queue: the queue
+ * @ns: 0, or 10 us to 10 ms
+ *
+ * Context: Any context but the queue's fetch, mask and drop callbacks.
+ * Return: 0 or -EINVAL.
+ */
+int halfsync_set_moderation(struct halfsync_queue *queue, u32 ns);
 
 /**
  * halfsync_drain() - refuse new items for good, and finish the admitted ones

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a full shard does, and submissions that do not wait. */
+/* What a full shard does, submissions that do not wait, and cancellation. */
 #include "admit.h"
 
 bool hsq_has_room(const struct hsq_shard *shard, u32 tenant)
@@ -10,14 +10,43 @@ bool hsq_has_room(const struct hsq_shard *shard, u32 tenant)
 	       shard->backlog.by_tenant[tenant] < queue->tenant_share;
 }
 
+/* hsq_admit() of an item that may have attributes, or be due for timing. */
+void hsq_admit_any(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	item->held = NULL;
+	item->admitted_ns = 0;
+	if (--shard->waits.until_timed <= 0) {
+		shard->waits.until_timed = HSQ_TIME_EVERY;
+		item->admitted_ns = local_clock();
+	}
+	if (item->deadline_ns)
+		hsq_deadline_add(shard, item);
+	shard->stats.keyed += !!(item->flags & HALFSYNC_KEYED);
+	shard->stats.urgent += !!(item->flags & HALFSYNC_URGENT);
+	hsq_admit(shard, item, item->flags & HALFSYNC_KEYED || item->deadline_ns || item->admitted_ns ?
+			       HSQ_WAITING : HSQ_PLAIN);
+}
+
+/* Removes a waiting item. The caller hands it back before it drops the lock. */
+void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	hsq_backlog_remove(&shard->backlog, item, hsq_list_of(item));
+	if (item->role == HSQ_WAITING && item->held)
+		hsq_backlog_release_key(&shard->backlog, item->held);
+	if (item->deadline_ns)
+		hsq_deadline_remove(shard, item);
+	hsq_retire(shard, item->epoch);
+	hsq_disown(item);
+}
+
 static void evict_oldest(struct hsq_shard *shard, u32 tenant)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
-	struct halfsync_item *oldest = hsq_backlog_evict(&shard->backlog, tenant);
+	struct halfsync_item *oldest;
 
+	oldest = list_first_entry(&shard->backlog.by_age[tenant], struct halfsync_item, age);
+	hsq_take_back(shard, oldest);
 	shard->stats.evicted++;
-	hsq_retire(shard, oldest->epoch);
-	/* Under the lock, so that a flush cannot end before the item is back. */
 	config->ops.drop(config->data, oldest, -ENOBUFS);
 }
 
@@ -64,11 +93,16 @@ struct hsq_shard *hsq_shard_for(struct halfsync_queue *queue, const struct halfs
 int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	unsigned long flags = hsq_lock(shard);
-	int err = shard->source.closed ? -ESHUTDOWN : hsq_make_room(shard, item->tenant);
+	int err = -EALREADY;
 
-	if (!err) {
-		hsq_admit(shard, item);
-		hsq_note_admitted(shard, 1);
+	if (hsq_own(shard, item)) {
+		err = shard->source.closed ? -ESHUTDOWN : hsq_make_room(shard, item->tenant);
+		if (err) {
+			hsq_disown(item);
+		} else {
+			hsq_admit_any(shard, item);
+			hsq_note_admitted(shard, 1);
+		}
 	}
 	hsq_unlock(shard, flags);
 	return err;
@@ -79,4 +113,23 @@ int halfsync_submit(struct halfsync_queue *queue, struct halfsync_item *item)
 	struct hsq_shard *shard = hsq_shard_for(queue, item);
 
 	return shard ? hsq_submit(shard, item) : -EINVAL;
+}
+
+bool halfsync_cancel(struct halfsync_queue *queue, struct halfsync_item *item)
+{
+	struct hsq_shard *shard = READ_ONCE(item->shard);
+	unsigned long flags;
+	bool waiting;
+
+	if (shard < queue->shards || shard >= queue->shards + queue->config.shards)
+		return false;
+	flags = hsq_lock(shard);
+	/* If it has moved on meanwhile, there was a moment at which it was not waiting. */
+	waiting = READ_ONCE(item->shard) == shard && READ_ONCE(item->role) <= HSQ_WAITING;
+	if (waiting) {
+		hsq_take_back(shard, item);
+		shard->stats.cancelled++;
+	}
+	hsq_unlock(shard, flags);
+	return waiting;
 }

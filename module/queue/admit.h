@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How an item enters a shard. The caller holds the shard's lock. */
+/* How an item enters a shard, or leaves it unrun. The caller holds the shard's lock. */
 #ifndef HSQ_ADMIT_H
 #define HSQ_ADMIT_H
 
@@ -8,18 +8,27 @@
 
 bool hsq_has_room(const struct hsq_shard *shard, u32 tenant);
 int hsq_make_room(struct hsq_shard *shard, u32 tenant);
+void hsq_admit_any(struct hsq_shard *shard, struct halfsync_item *item);
+void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item);
+
+/* These two take the lock themselves, or need none. */
 struct hsq_shard *hsq_shard_for(struct halfsync_queue *queue, const struct halfsync_item *item);
 int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item);
 
-/* Takes in an item for which there is room. hsq_note_admitted() must follow. */
-static __always_inline void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item)
+/* Makes an item this shard's, unless it waits somewhere. Pairs with hsq_disown(). */
+static inline bool hsq_own(struct hsq_shard *shard, struct halfsync_item *item)
 {
-	if (unlikely(item->flags)) {
-		shard->stats.keyed += !!(item->flags & HALFSYNC_KEYED);
-		shard->stats.urgent += !!(item->flags & HALFSYNC_URGENT);
-	}
+	return !cmpxchg(&item->shard, NULL, shard);
+}
+
+/* Takes in an item for which there is room. hsq_note_admitted() must follow. */
+static __always_inline void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item,
+				      enum hsq_role role)
+{
 	hsq_backlog_add(&shard->backlog, item);
+	item->role = role;
 	item->epoch = shard->epoch;
+	WRITE_ONCE(item->shard, shard);
 }
 
 static __always_inline void hsq_note_admitted(struct hsq_shard *shard, u32 count)

@@ -41,18 +41,6 @@ u32 hsq_backlog_choose(struct hsq_backlog *backlog)
 	return next_in_turn(ordinary, &backlog->last_list[0]);
 }
 
-/* Removes the oldest waiting item of a tenant that has one. */
-struct halfsync_item *hsq_backlog_evict(struct hsq_backlog *backlog, u32 tenant)
-{
-	struct halfsync_item *item;
-
-	item = list_first_entry(&backlog->by_age[tenant], struct halfsync_item, age);
-	hsq_backlog_remove(backlog, item, hsq_list_of(item));
-	if (item->held)
-		hsq_backlog_release_key(backlog, item->held);
-	return item;
-}
-
 void hsq_backlog_release_key(struct hsq_backlog *backlog, struct halfsync_key *key)
 {
 	struct halfsync_item *next = hsq_keys_release(&backlog->keys, key);

@@ -9,8 +9,8 @@
 
 /* What an item is to the queue, and so which callback it is due for. */
 enum hsq_role {
-	HSQ_NONE,	/* not the queue's */
-	HSQ_WAITING,
+	HSQ_PLAIN,	/* waits, and only has to be run and counted */
+	HSQ_WAITING,	/* waits, with a key or a deadline, or to be timed */
 	HSQ_EXPIRED,	/* found past its deadline */
 	HSQ_CALLER,	/* its submitter will run it */
 	HSQ_CHILD,
@@ -48,7 +48,6 @@ struct hsq_backlog {
 
 int hsq_backlog_init(struct hsq_backlog *backlog, u32 max_keys, bool by_tenants);
 u32 hsq_backlog_choose(struct hsq_backlog *backlog);
-struct halfsync_item *hsq_backlog_evict(struct hsq_backlog *backlog, u32 tenant);
 void hsq_backlog_release_key(struct hsq_backlog *backlog, struct halfsync_key *key);
 
 /* Takes the first item off a batch that has one. */
@@ -88,8 +87,6 @@ static __always_inline void hsq_backlog_add(struct hsq_backlog *backlog,
 	bool keyed = item->flags & HALFSYNC_KEYED;
 	u32 list = hsq_list_of(item);
 
-	item->role = HSQ_WAITING;
-	item->held = NULL;
 	backlog->waiting++;
 	if (unlikely(backlog->by_tenants)) {
 		backlog->by_tenant[item->tenant]++;

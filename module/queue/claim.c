@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rarer kinds of claim: parents and children, and items run outside a worker. */
-#include <linux/ktime.h>
 #include <linux/sched.h>
 
+#include "admit.h"
 #include "claim.h"
 
 /* A thread that is in a callback without being a worker. */
@@ -15,15 +15,22 @@ struct hsq_guest {
 /* Notes what hsq_finish() will need of an unusual item. */
 void hsq_adopt(struct hsq_claim *claim, struct halfsync_item *item)
 {
-	const struct halfsync_queue_config *config = &claim->shard->queue->config;
+	struct hsq_shard *shard = claim->shard;
 
 	claim->role = item->role;
 	claim->epoch = item->epoch;
 	claim->held = item->held;
 	claim->parent = item->parent;
-	if (item->role == HSQ_WAITING && item->deadline_ns &&
-	    item->deadline_ns < (config->clock ? config->clock(config->data) : ktime_get_ns()))
-		claim->role = HSQ_EXPIRED;
+	if (item->role != HSQ_WAITING)
+		return;
+	if (item->admitted_ns)
+		hsq_note_wait(&shard->waits, local_clock() - item->admitted_ns);
+	if (item->deadline_ns) {
+		hsq_deadline_remove(shard, item);
+		/* The timer may be about to fire. */
+		if (item->deadline_ns < hsq_deadline_clock(shard))
+			claim->role = HSQ_EXPIRED;
+	}
 }
 
 void hsq_call_back_unusual(struct hsq_claim *claim, struct halfsync_item *item)
@@ -46,7 +53,6 @@ static void suspend_parent(struct hsq_claim *claim)
 	struct halfsync_item *parent = claim->parent;
 	struct hsq_shard *shard = claim->shard;
 
-	parent->role = HSQ_PARENT;
 	parent->held = claim->held;
 	parent->epoch = claim->epoch;
 	parent->children = claim->children.count;
@@ -56,6 +62,8 @@ static void suspend_parent(struct hsq_claim *claim)
 		struct halfsync_item *child = hsq_batch_pop(&claim->children);
 
 		child->role = HSQ_CHILD;
+		child->held = NULL;
+		WRITE_ONCE(child->shard, shard);
 		child->parent = parent;
 		hsq_make_ready(&shard->backlog, child, HSQ_NESTED);
 	}
@@ -88,7 +96,7 @@ void hsq_finish_unusual(struct hsq_claim *claim)
 			hsq_backlog_release_key(&shard->backlog, claim->held);
 		hsq_retire(shard, claim->epoch);
 	}
-	claim->role = HSQ_NONE;
+	claim->role = HSQ_PLAIN;
 	claim->held = NULL;
 }
 
@@ -140,9 +148,20 @@ int halfsync_spawn(struct halfsync_queue *queue, struct halfsync_item *parent,
 		   const struct halfsync_batch *children)
 {
 	struct hsq_claim *claim = in_task() ? hsq_current_claim(queue) : NULL;
+	unsigned long flags;
+	bool owned;
 
 	if (!claim || claim->children.count || claim->role == HSQ_CHILD ||
 	    claim->role == HSQ_EXPIRED || !queue->config.ops.child || !children->count)
+		return -EINVAL;
+
+	/* Under the lock, so that halfsync_cancel() never sees it as a waiting item. */
+	flags = hsq_lock(claim->shard);
+	owned = hsq_own(claim->shard, parent);
+	if (owned)
+		parent->role = HSQ_PARENT;
+	raw_spin_unlock_irqrestore(&claim->shard->lock, flags);
+	if (!owned)
 		return -EINVAL;
 
 	claim->role = claim->role ?: HSQ_WAITING;
@@ -158,6 +177,7 @@ bool halfsync_step(struct halfsync_queue *queue, u32 index)
 	unsigned long flags = hsq_lock(shard);
 	struct halfsync_item *item = NULL;
 
+	hsq_expire(shard, U32_MAX);
 	while (!shard->backlog.nonempty && shard->source.unread && hsq_poll(shard))
 		;
 	if (shard->backlog.nonempty)

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Running one item: claim it under the lock, call back without it, finish under it.
- * What only keys, deadlines, children and guests need is in claim.c.
+ * What only keys, deadlines, timing, children and guests need is in claim.c.
  */
 #ifndef HSQ_CLAIM_H
 #define HSQ_CLAIM_H
 
+#include "queue_trace.h"
 #include "shard.h"
 
 void hsq_adopt(struct hsq_claim *claim, struct halfsync_item *item);
@@ -21,18 +22,21 @@ static __always_inline struct halfsync_item *hsq_claim_next(struct hsq_shard *sh
 	struct halfsync_item *item = hsq_backlog_take(&shard->backlog);
 
 	claim->epoch = item->epoch;
-	if (unlikely(item->role != HSQ_WAITING || item->held || item->deadline_ns))
+	if (unlikely(item->role != HSQ_PLAIN))
 		hsq_adopt(claim, item);
+	hsq_disown(item);
 	return item;
 }
 
 static __always_inline void hsq_call_back(const struct halfsync_queue_config *config,
 					  struct hsq_claim *claim, struct halfsync_item *item)
 {
+	trace_halfsync_item_start(config->name, claim->shard->index, item);
 	if (unlikely(claim->role))
 		hsq_call_back_unusual(claim, item);
 	else
 		config->ops.run(config->data, item);
+	trace_halfsync_item_end(config->name, claim->shard->index, item);
 }
 
 /* Accounts for a claim whose callback has returned, and may have freed the item. */

@@ -4,12 +4,17 @@
 #include <linux/export.h>
 
 EXPORT_SYMBOL_GPL(halfsync_create);
+EXPORT_SYMBOL_GPL(devm_halfsync_create);
 EXPORT_SYMBOL_GPL(halfsync_interrupt);
 EXPORT_SYMBOL_GPL(halfsync_poll);
 EXPORT_SYMBOL_GPL(halfsync_submit);
 EXPORT_SYMBOL_GPL(halfsync_submit_wait);
+EXPORT_SYMBOL_GPL(halfsync_cancel);
 EXPORT_SYMBOL_GPL(halfsync_spawn);
 EXPORT_SYMBOL_GPL(halfsync_flush);
+EXPORT_SYMBOL_GPL(halfsync_disable);
+EXPORT_SYMBOL_GPL(halfsync_enable);
+EXPORT_SYMBOL_GPL(halfsync_set_moderation);
 EXPORT_SYMBOL_GPL(halfsync_drain);
 EXPORT_SYMBOL_GPL(halfsync_destroy);
 EXPORT_SYMBOL_GPL(halfsync_read_stats);

@@ -10,6 +10,7 @@ irqreturn_t halfsync_interrupt(struct halfsync_queue *queue, u32 index)
 	struct hsq_source *source = &shard->source;
 	bool ours;
 
+	shard->stats.interrupts++;
 	if (unlikely(smp_processor_id() != shard->pool.cpu))
 		hsq_follow_interrupt(shard);
 
@@ -17,7 +18,7 @@ irqreturn_t halfsync_interrupt(struct halfsync_queue *queue, u32 index)
 	hsq_fetch(shard);
 
 	/* A poll may have taken the event after the device had raised this interrupt. */
-	ours = source->fetched || source->masked || source->unread;
+	ours = source->fetched || source->unread;
 	source->fetched = false;
 
 	/*
@@ -25,7 +26,7 @@ irqreturn_t halfsync_interrupt(struct halfsync_queue *queue, u32 index)
 	 * follow. So mask the line, and let the worker fetch. When events come one at a
 	 * time it never gets to this, which spares them the cost of masking.
 	 */
-	if (atomic_read(&shard->pool.running)) {
+	if (atomic_read(&shard->pool.running) && ours) {
 		source->crowded = true;
 		WRITE_ONCE(source->polling, hsq_worker_keeps_up(shard));
 	}

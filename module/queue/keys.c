@@ -5,6 +5,7 @@
  */
 #include <linux/hash.h>
 #include <linux/log2.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "keys.h"
@@ -13,14 +14,16 @@
 int hsq_keys_init(struct hsq_keys *table, u32 capacity)
 {
 	table->bits = order_base_2(capacity + 1);
-	table->buckets = kvcalloc(BIT(table->bits), sizeof(*table->buckets), GFP_KERNEL);
-	table->store = kvcalloc(capacity, sizeof(*table->store), GFP_KERNEL);
+	table->buckets = kvmalloc_array(BIT(table->bits), sizeof(*table->buckets), GFP_KERNEL);
+	table->store = kvmalloc_array(capacity, sizeof(*table->store), GFP_KERNEL);
 	if (!table->buckets || !table->store)
 		return -ENOMEM;
 
-	while (capacity--) {
-		INIT_LIST_HEAD(&table->store[capacity].waiters);
-		hlist_add_head(&table->store[capacity].hash, &table->free);
+	/* Zeroing a megabyte in one go would hold up a real-time task. */
+	for (u32 i = 0; i < BIT(table->bits); i++) {
+		INIT_HLIST_HEAD(&table->buckets[i]);
+		if (i % 4096 == 0)
+			cond_resched();
 	}
 	return 0;
 }
@@ -45,8 +48,13 @@ bool hsq_keys_acquire(struct hsq_keys *table, struct halfsync_item *item)
 		}
 	}
 
-	key = hlist_entry(table->free.first, struct halfsync_key, hash);
-	__hlist_del(&key->hash);
+	if (hlist_empty(&table->free)) {
+		key = &table->store[table->used++];
+		INIT_LIST_HEAD(&key->waiters);
+	} else {
+		key = hlist_entry(table->free.first, struct halfsync_key, hash);
+		__hlist_del(&key->hash);
+	}
 	hlist_add_head(&key->hash, bucket);
 	key->key = item->key;
 	item->held = key;

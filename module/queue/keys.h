@@ -17,6 +17,7 @@ struct hsq_keys {
 	u32 bits;
 	struct hlist_head free;
 	struct halfsync_key *store;
+	u32 used;	/* the rest of @store has never been touched */
 };
 
 int hsq_keys_init(struct hsq_keys *table, u32 capacity);

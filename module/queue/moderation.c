@@ -9,7 +9,6 @@
  * of the kind that does better grow longer.
  */
 #include <linux/minmax.h>
-#include <linux/time64.h>
 
 #include "moderation.h"
 

@@ -2,7 +2,7 @@
 #ifndef HSQ_MODERATION_H
 #define HSQ_MODERATION_H
 
-#include <linux/types.h>
+#include <linux/time64.h>
 
 /**
  * struct hsq_moderation - one shard's trials with and without holds
@@ -27,6 +27,12 @@ struct hsq_moderation {
 	u64 events_at_rest;
 	u64 held_gap_ns;
 };
+
+/* A shorter timer would cost as much as the interrupts that it replaces. */
+static inline bool hsq_moderation_is_valid(u32 ns)
+{
+	return !ns || (ns >= 10 * NSEC_PER_USEC && ns <= 10 * NSEC_PER_MSEC);
+}
 
 void hsq_moderation_init(struct hsq_moderation *m, u32 bound_ns, u32 depth);
 bool hsq_moderation_pays(struct hsq_moderation *m, u64 now_ns, u64 item_ns);

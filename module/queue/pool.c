@@ -264,8 +264,6 @@ void hsq_pool_stop(struct hsq_shard *shard)
 	if (pool->demoter)
 		kthread_stop(pool->demoter);
 	irq_work_sync(&pool->replace);
-	hrtimer_cancel(&shard->watch.timer);
-	hrtimer_cancel(&shard->source.hold_timer);
 	list_for_each_entry_safe(worker, next, &pool->workers, link) {
 		count_workers(shard, -1);
 		free_worker(pool, worker);

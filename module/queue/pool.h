@@ -14,7 +14,7 @@ struct hsq_shard;
 /**
  * struct hsq_claim - what a thread remembers of the item that it runs; private to it
  * @shard: where the item came from; constant
- * @role: what the item is, or %HSQ_NONE if it only has to be run and counted
+ * @role: what the item is; %HSQ_PLAIN between items
  * @epoch: copy of the item's
  * @held: likewise
  * @parent: a child's parent, or the item itself once it has spawned

@@ -17,12 +17,11 @@ static const char *check_callbacks(const struct halfsync_queue_config *config)
 
 	if (!config->name || !ops->run)
 		return "a queue needs a name and the run callback";
-	if (ops->fetch && !ops->mask)
-		return "the fetch callback needs the mask callback";
 	if (!ops->child != !ops->resume)
 		return "the child and resume callbacks need each other";
-	if (!ops->drop && (config->policy == HALFSYNC_DROP_OLDEST || ops->fetch))
-		return "drop-oldest and the fetch callback need the drop callback";
+	if (!ops->drop && (config->policy == HALFSYNC_DROP_OLDEST ||
+			   (ops->fetch && !halfsync_pushes_back(config->policy))))
+		return "this policy needs the drop callback";
 	return NULL;
 }
 
@@ -47,8 +46,7 @@ static const char *check_settings(const struct halfsync_queue_config *config)
 		return "workers must keep 1 <= min_workers <= max_workers <= 256";
 	if (!config->priority || config->priority >= MAX_RT_PRIO)
 		return "priority must be 1 to 99";
-	if (config->moderation_ns > 10 * NSEC_PER_MSEC ||
-	    (config->moderation_ns && config->moderation_ns < 10 * NSEC_PER_USEC))
+	if (!hsq_moderation_is_valid(config->moderation_ns))
 		return "moderation_ns must be 0, or 10 us to 10 ms";
 	if (config->poll_ns > NSEC_PER_SEC)
 		return "poll_ns must be at most 1 s";
@@ -87,9 +85,14 @@ static int start_shard(struct hsq_shard *shard)
 
 static void free_queue(struct halfsync_queue *queue)
 {
+	hsq_debugfs_remove(queue);
 	hsq_placement_exit(queue);
 	for_each_shard(shard, queue) {
 		hsq_pool_stop(shard);
+		/* With no item and no worker, nothing starts these again. */
+		hrtimer_cancel(&shard->watch.timer);
+		hrtimer_cancel(&shard->source.hold_timer);
+		hrtimer_cancel(&shard->deadlines.timer);
 		hsq_keys_destroy(&shard->backlog.keys);
 	}
 	preempt_notifier_dec();
@@ -114,6 +117,7 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 	queue->tenant_share = halfsync_tenant_share(config->depth, config->tenants);
 	queue->pushes_back = halfsync_pushes_back(config->policy);
 	mutex_init(&queue->flush_mutex);
+	mutex_init(&queue->disable_mutex);
 	spin_lock_init(&queue->guests_lock);
 	INIT_LIST_HEAD(&queue->guests);
 	for_each_shard(shard, queue) {
@@ -124,6 +128,7 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 		hsq_source_init(shard);
 		hsq_pool_init(shard);
 		hsq_watch_init(shard);
+		hsq_deadlines_init(shard);
 	}
 	if (hsq_placement_init(queue))
 		goto err_free_queue;
@@ -156,8 +161,10 @@ static struct halfsync_queue *create(struct halfsync_queue_config *config, const
 		return ERR_PTR(-ENOMEM);
 	for_each_shard(shard, queue)
 		err = err ?: start_shard(shard);
-	if (!err)
+	if (!err) {
+		hsq_debugfs_add(queue);
 		return queue;
+	}
 
 	if (err != -ENOMEM)
 		*reason = "cannot start a thread";
@@ -186,17 +193,4 @@ void halfsync_destroy(struct halfsync_queue *queue)
 		return;
 	hsq_drain(queue, TASK_IDLE);
 	free_queue(queue);
-}
-
-void halfsync_read_stats(struct halfsync_queue *queue, u32 index,
-			 struct halfsync_queue_stats *stats)
-{
-	struct hsq_shard *shard = &queue->shards[index];
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&shard->lock, flags);
-	*stats = shard->stats;
-	stats->queued = shard->backlog.waiting;
-	stats->throttled = shard->source.throttled;
-	raw_spin_unlock_irqrestore(&shard->lock, flags);
 }

@@ -14,6 +14,9 @@ HALFSYNC_TRACE(halfsync_enqueue, u32, queued, "%u");
 HALFSYNC_TRACE(halfsync_wake, pid_t, worker, "%d");
 /* The queue masked or unmasked its line. */
 HALFSYNC_TRACE(halfsync_mask, bool, masked, "%d");
+/* A callback is about to get this item, and has returned. */
+HALFSYNC_TRACE(halfsync_item_start, const void *, item, "%p");
+HALFSYNC_TRACE(halfsync_item_end, const void *, item, "%p");
 /* A worker blocked in a callback, with this many items waiting. */
 HALFSYNC_TRACE(halfsync_block, u32, queued, "%u");
 /* A worker was set aside, to finish a long item at ordinary priority. */

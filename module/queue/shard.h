@@ -21,8 +21,10 @@
 #include <linux/spinlock.h>
 
 #include "backlog.h"
+#include "deadlines.h"
 #include "pool.h"
 #include "source.h"
+#include "stats.h"
 #include "watch.h"
 
 /**
@@ -43,6 +45,8 @@
  * @pool: the workers
  * @watch: the timer that looks at a busy worker
  * @backlog: the items that wait
+ * @deadlines: those of them that have one
+ * @waits: how long they wait
  */
 struct hsq_shard {
 	struct halfsync_queue *queue;
@@ -62,11 +66,13 @@ struct hsq_shard {
 	struct hsq_pool pool;
 	struct hsq_watch watch;
 	struct hsq_backlog backlog;
+	struct hsq_deadlines deadlines;
+	struct hsq_waits waits;
 } ____cacheline_aligned;
 
 /**
  * struct halfsync_queue - constant once created, except where a field says otherwise
- * @config: with the defaults filled in
+ * @config: with the defaults filled in. Only its moderation_ns changes.
  * @name: what @config points to
  * @shards: config.shards of them
  * @tenant_share: items that one tenant may have waiting in a shard
@@ -75,6 +81,10 @@ struct hsq_shard {
  * @shard_of_cpu: the shard for a submitter on each CPU; anybody may read or write
  * @hotplug: to hear of CPUs that come online
  * @flush_mutex: one flush at a time
+ * @disable_mutex: guards writes to @disabled, and keeps the shards in step with it
+ * @disabled: calls of halfsync_disable() and halfsync_drain() that are not undone
+ * @debugfs_file: its file, if it has one
+ * @debugfs_device: holds that file's data
  * @guests_lock: guards @guests; task context only
  * @guests: the claims of threads that run an item without being workers
  */
@@ -88,6 +98,10 @@ struct halfsync_queue {
 	u16 *shard_of_cpu;
 	struct hlist_node hotplug;
 	struct mutex flush_mutex;
+	struct mutex disable_mutex;
+	u32 disabled;
+	struct dentry *debugfs_file;
+	struct platform_device *debugfs_device;
 	spinlock_t guests_lock;
 	struct list_head guests;
 };
@@ -144,6 +158,12 @@ static inline bool hsq_needs_worker(const struct hsq_shard *shard)
 {
 	return READ_ONCE(shard->backlog.nonempty) || READ_ONCE(shard->source.polling) ||
 	       READ_ONCE(shard->source.unread);
+}
+
+/* From here on anybody may submit @item again, and so rewrite it. */
+static inline void hsq_disown(struct halfsync_item *item)
+{
+	smp_store_release(&item->shard, NULL);	/* pairs with hsq_own() */
 }
 
 /* Counts an item that was admitted in @epoch as handed back. */

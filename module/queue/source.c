@@ -12,6 +12,11 @@ static noinline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
 	const struct halfsync_queue_config *config = &shard->queue->config;
 	int why = 0;
 
+	/* With no way to hand a bad item back, running it is better than losing it. */
+	if (!config->ops.drop && WARN_ON_ONCE(item->tenant >= config->tenants || item->deadline_ns)) {
+		item->tenant = 0;
+		item->deadline_ns = 0;
+	}
 	/* If the policy pushes back, the budget was a promise of room. */
 	if (item->tenant >= config->tenants)
 		why = -EINVAL;
@@ -20,7 +25,7 @@ static noinline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
 	if (why)
 		config->ops.drop(config->data, item, why);
 	else
-		hsq_admit(shard, item);
+		hsq_admit_any(shard, item);
 	return !why;
 }
 
@@ -55,10 +60,11 @@ u32 hsq_fetch(struct hsq_shard *shard)
 		struct halfsync_item *item = container_of(node, struct halfsync_item, node);
 
 		node = node->next;
-		if (unlikely(screens || item->flags || item->tenant))
+		if (unlikely(screens || item->flags || item->tenant || item->deadline_ns ||
+			     --shard->waits.until_timed <= 0))
 			admitted -= !screen(shard, item);
 		else
-			hsq_admit(shard, item);
+			hsq_admit(shard, item, HSQ_PLAIN);
 	}
 	hsq_note_admitted(shard, admitted);
 	return count;
@@ -117,15 +123,39 @@ static enum hrtimer_restart end_hold(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static void set_moderation(struct hsq_shard *shard, u32 ns)
+{
+	const struct halfsync_queue_config *config = &shard->queue->config;
+
+	if (config->ops.fetch && config->ops.mask)
+		hsq_moderation_init(&shard->source.moderation, ns, config->depth);
+}
+
+int halfsync_set_moderation(struct halfsync_queue *queue, u32 ns)
+{
+	if (!hsq_moderation_is_valid(ns))
+		return -EINVAL;
+	WRITE_ONCE(queue->config.moderation_ns, ns);
+	for_each_shard(shard, queue) {
+		unsigned long flags = hsq_lock(shard);
+
+		set_moderation(shard, ns);
+		/* A hold under way may be longer than the new bound. */
+		if (shard->source.holding)
+			hrtimer_start(&shard->source.hold_timer, 0, HOLD_MODE);
+		hsq_unlock(shard, flags);
+	}
+	return 0;
+}
+
 void hsq_source_init(struct hsq_shard *shard)
 {
 	const struct halfsync_queue *queue = shard->queue;
+	const struct halfsync_ops *ops = &queue->config.ops;
 	struct hsq_source *source = &shard->source;
 
-	source->throttle_at = queue->pushes_back && queue->config.ops.mask ?
+	source->throttle_at = queue->pushes_back && (ops->fetch || ops->mask) ?
 			      queue->config.high_watermark : U32_MAX;
-	if (queue->config.ops.fetch)
-		hsq_moderation_init(&source->moderation, queue->config.moderation_ns,
-				    queue->config.depth);
+	set_moderation(shard, queue->config.moderation_ns);
 	hrtimer_setup(&source->hold_timer, end_hold, CLOCK_MONOTONIC, HOLD_MODE);
 }

@@ -13,7 +13,7 @@ struct hsq_shard;
  * @polling: masked, because a running worker fetches. hsq_sched_out() also reads it.
  * @throttled: masked from the high watermark down to the low one
  * @holding: masked until @hold_timer fetches, so that events share a wake-up
- * @closed: masked, and no item is admitted
+ * @closed: masked, and no item is admitted: the queue is disabled or drained
  * @masked: what the driver was last told
  * @unread: The last fetch used its whole budget. An edge-triggered device will not
  *	interrupt for the rest, so a worker must fetch. hsq_sched_out() also reads it.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The calls that block: for room, for a key, for a flush and for the drain.
+ * The calls that block: for room, for a key, for a flush and for the last item.
  *
  * A wait queue's lock sleeps on PREEMPT_RT, and a top half may have to do the waking.
  * So the waiters are in a list of the shard's own.
@@ -108,6 +108,8 @@ static int join_as_caller(struct hsq_shard *shard, struct halfsync_item *item)
 		err = -ESHUTDOWN;
 	} else if (shard->callers + shard->suspended >= HSQ_MAX_CALLERS) {
 		err = -EAGAIN;
+	} else if (!hsq_own(shard, item)) {
+		err = -EALREADY;
 	} else {
 		item->role = HSQ_CALLER;
 		item->epoch = shard->epoch;
@@ -144,6 +146,7 @@ static int run_as_caller(struct hsq_shard *shard, struct halfsync_item *item)
 		shard->callers--;
 		hsq_retire(shard, item->epoch);
 	}
+	hsq_disown(item);
 	hsq_unlock(shard, flags);
 
 	if (!err)
@@ -212,14 +215,46 @@ int halfsync_flush(struct halfsync_queue *queue)
 	return err;
 }
 
-static void close_shard(struct hsq_shard *shard)
+/* Closes every shard for the first of the nested calls, or opens them for the last. */
+static void count_disabled(struct halfsync_queue *queue, int change)
 {
-	unsigned long flags = hsq_lock(shard);
+	mutex_lock(&queue->disable_mutex);
+	if (!WARN_ON_ONCE(change < 0 && !queue->disabled))
+		WRITE_ONCE(queue->disabled, queue->disabled + change);
+	for_each_shard(shard, queue) {
+		unsigned long flags = hsq_lock(shard);
 
-	shard->source.closed = true;
-	WRITE_ONCE(shard->source.polling, false);
-	WRITE_ONCE(shard->source.unread, false);
-	hsq_unlock(shard, flags);
+		shard->source.closed = queue->disabled;
+		WRITE_ONCE(shard->source.polling, false);
+		WRITE_ONCE(shard->source.unread, false);
+		if (!shard->source.closed)
+			hsq_poll(shard);
+		hsq_unlock(shard, flags);
+	}
+	mutex_unlock(&queue->disable_mutex);
+}
+
+static int wait_until_empty(struct hsq_shard *shard, int state, long timeout)
+{
+	while (shard->queue->config.clock && halfsync_step(shard->queue, shard->index))
+		;
+	return wait_until(shard, is_drained, NULL, state, timeout);
+}
+
+void halfsync_disable(struct halfsync_queue *queue)
+{
+	bool would_deadlock = WARN_ON_ONCE(hsq_current_claim(queue));
+
+	count_disabled(queue, 1);
+	for_each_shard(shard, queue) {
+		if (!would_deadlock)
+			wait_until_empty(shard, TASK_IDLE, MAX_SCHEDULE_TIMEOUT);
+	}
+}
+
+void halfsync_enable(struct halfsync_queue *queue)
+{
+	count_disabled(queue, -1);
 }
 
 static int drain_shard(struct hsq_shard *shard, int state)
@@ -227,12 +262,10 @@ static int drain_shard(struct hsq_shard *shard, int state)
 	u32 before = U32_MAX;
 	int err;
 
-	while (shard->queue->config.clock && halfsync_step(shard->queue, shard->index))
-		;
 	/* An exiting task gets no signal that could cut the wait short. */
 	if (current->flags & PF_EXITING)
 		hsq_pool_evacuate(shard);
-	while ((err = wait_until(shard, is_drained, NULL, state, STARVED_TIMEOUT))) {
+	while ((err = wait_until_empty(shard, state, STARVED_TIMEOUT))) {
 		/* Only a hint, so it needs no lock. */
 		u32 unfinished = data_race(shard->unfinished);
 
@@ -249,8 +282,7 @@ int hsq_drain(struct halfsync_queue *queue, int state)
 {
 	int err = 0;
 
-	for_each_shard(shard, queue)
-		close_shard(shard);
+	count_disabled(queue, 1);
 	for_each_shard(shard, queue)
 		err = drain_shard(shard, state) ?: err;
 	return err;

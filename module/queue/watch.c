@@ -93,6 +93,7 @@ static bool set_aside_if_slow(struct hsq_shard *shard, u64 now_ns)
 
 	atomic_dec(&shard->pool.running);
 	WRITE_ONCE(worker->round, 0);
+	shard->stats.set_aside++;
 	trace_halfsync_aside(shard->queue->name, shard->index, worker->task->pid);
 	watch->items++;
 	if (asleep) {
@@ -202,7 +203,8 @@ void hsq_watch_init(struct hsq_shard *shard)
 	/* A policy that drops must see the events before a device of our depth overflows. */
 	if (!queue->pushes_back)
 		stall_ns = min_t(u64, stall_ns, queue->config.depth * EVENT_GAP_NS);
-	if (stall_ns >= SHORTEST_NS && queue->config.ops.fetch && !queue->config.clock)
+	if (stall_ns >= SHORTEST_NS && queue->config.ops.fetch && queue->config.ops.mask &&
+	    !queue->config.clock)
 		watch->stall_ns = stall_ns;
 	watch->round_ns = min_t(u64, stall_ns / 2, ROUND_NS);
 	/* Until an item has been timed, one is long if it outlasts the usual look. */

@@ -74,10 +74,9 @@ static void missing_callbacks_are_refused_by_name(struct kunit *test)
 	EXPECT_REFUSAL(rig, ops.resume, NULL, "resume");
 	rig->config.policy = HALFSYNC_DROP_OLDEST;
 	EXPECT_REFUSAL(rig, ops.drop, NULL, "drop");
-	rig->config.policy = HALFSYNC_BACKPRESSURE;
+	rig->config.policy = HALFSYNC_REJECT;
 	rig_attach_device(rig);
 	EXPECT_REFUSAL(rig, ops.drop, NULL, "drop");
-	EXPECT_REFUSAL(rig, ops.mask, NULL, "mask");
 }
 
 static void bad_items_count_nothing(struct kunit *test)

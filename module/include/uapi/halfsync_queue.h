@@ -30,6 +30,8 @@ enum halfsync_policy {
 	HALFSYNC_CALLER_RUNS,
 };
 
+#define HALFSYNC_POLICY_NAMES	"backpressure", "reject", "drop-oldest", "sample", "caller-runs"
+
 /**
  * enum halfsync_sched - how workers are scheduled
  * @HALFSYNC_SCHED_ADAPTIVE: SCHED_FIFO, but SCHED_OTHER from when they fall behind
@@ -44,5 +46,7 @@ enum halfsync_sched {
 	HALFSYNC_SCHED_FIFO,
 	HALFSYNC_SCHED_RR,
 };
+
+#define HALFSYNC_SCHED_NAMES	"adaptive", "other", "fifo", "rr"
 
 #endif /* _UAPI_HALFSYNC_QUEUE_H */

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef HSQ_STATS_H
+#define HSQ_STATS_H
+
+#include <halfsync.h>
+
+/* One item in this many is timed. A prime, so that no place in a burst is favoured. */
+#define HSQ_TIME_EVERY	61
+/* Eight to each doubling, for up to 18 minutes. */
+#define HSQ_WAIT_BINS	(38 * 8)
+
+/**
+ * struct hsq_waits - how long items have waited to start; under the shard's lock
+ * @until_timed: items to admit until the next is timed
+ * @count: items timed
+ * @sum_ns: their waits
+ * @max_ns: the longest
+ * @bins: a histogram; also read without the lock
+ */
+struct hsq_waits {
+	int until_timed;
+	u64 count;
+	u64 sum_ns;
+	u64 max_ns;
+	u64 bins[HSQ_WAIT_BINS];
+};
+
+void hsq_note_wait(struct hsq_waits *waits, s64 ns);
+void hsq_debugfs_add(struct halfsync_queue *queue);
+void hsq_debugfs_remove(struct halfsync_queue *queue);
+
+#endif /* HSQ_STATS_H */
