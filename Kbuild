@@ -8,6 +8,7 @@ include $(src)/module/queue/Kbuild.include
 halfsync-y := $(addprefix module/, \
 	common/budget.o common/pace.o common/trace.o common/values.o common/waker.o \
 	sim/affinity.o sim/descriptors.o sim/fifo.o sim/generator.o sim/line.o \
+	sim/payloads.o \
 	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
 	mechanisms/children.o mechanisms/atomic.o mechanisms/fifo.o \
 	mechanisms/inline.o mechanisms/oneshot.o mechanisms/settings.o \

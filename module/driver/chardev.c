@@ -37,12 +37,33 @@ struct client {
 static struct pipeline *default_pipeline;
 static const struct file_operations chardev_fops;
 
-static void attach(struct client *client, struct file *file, struct pipeline *p)
+/* NULL without memory. */
+static struct client *new_client(struct pipeline *p, fmode_t mode)
 {
+	struct client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+
+	if (!client)
+		return NULL;
 	client->pipeline = p;
-	client->reads = file->f_mode & FMODE_READ && p->rings.shared;
+	client->reads = mode & FMODE_READ && p->rings.size;
+	if (!client->reads || !records_attach(p, &client->reader))
+		return client;
+	kfree(client);
+	return NULL;
+}
+
+/* A private pipeline ends with its client. */
+static void free_client(struct client *client)
+{
 	if (client->reads)
-		records_attach(p, &client->reader);
+		records_detach(client->pipeline);
+	if (client->pipeline != default_pipeline)
+		pipeline_destroy(client->pipeline);
+	kfree(client);
+}
+
+static void set_up_file(struct file *file, struct client *client)
+{
 	file->private_data = client;
 	/* Calls honour IOCB_NOWAIT, so io_uring polls instead of tying up a thread. */
 	file->f_mode |= FMODE_NOWAIT;
@@ -51,23 +72,17 @@ static void attach(struct client *client, struct file *file, struct pipeline *p)
 
 static int chardev_open(struct inode *inode, struct file *file)
 {
-	struct client *client = kzalloc(sizeof(*client), GFP_KERNEL);
+	struct client *client = new_client(default_pipeline, file->f_mode);
 
 	if (!client)
 		return -ENOMEM;
-	attach(client, file, default_pipeline);
+	set_up_file(file, client);
 	return 0;
 }
 
 static int chardev_release(struct inode *inode, struct file *file)
 {
-	struct client *client = file->private_data;
-
-	if (client->reads)
-		records_detach(client->pipeline);
-	if (client->pipeline != default_pipeline)
-		pipeline_destroy(client->pipeline);
-	kfree(client);
+	free_client(file->private_data);
 	return 0;
 }
 
@@ -142,25 +157,29 @@ static int chardev_mmap(struct file *file, struct vm_area_struct *vma)
 /* Takes over @p, even if it fails. */
 static int install(struct pipeline *p)
 {
-	struct client *client = kzalloc(sizeof(*client), GFP_KERNEL);
-	int fd = client ? get_unused_fd_flags(O_CLOEXEC) : -ENOMEM;
+	struct client *client = new_client(p, FMODE_READ);
 	struct file *file;
+	int fd;
 
+	if (!client) {
+		pipeline_destroy(p);
+		return -ENOMEM;
+	}
+	fd = get_unused_fd_flags(O_CLOEXEC);
 	if (fd < 0)
-		goto err_destroy;
+		goto err_free;
 	file = anon_inode_getfile("[halfsync]", &chardev_fops, client, O_RDWR);
 	if (IS_ERR(file)) {
 		put_unused_fd(fd);
 		fd = PTR_ERR(file);
-		goto err_destroy;
+		goto err_free;
 	}
-	attach(client, file, p);
+	set_up_file(file, client);
 	fd_install(fd, file);
 	return fd;
 
-err_destroy:
-	pipeline_destroy(p);
-	kfree(client);
+err_free:
+	free_client(client);
 	return fd;
 }
 

@@ -45,6 +45,12 @@ static int config_show(struct seq_file *file, void *unused)
 	struct pipeline *p = pipeline_of(file);
 
 	show_fields(file, NULL, 0, config_fields, &p->config);
+	if (p->schedule.load.window)
+		seq_printf(file, "window %llu\nresponse_ns %llu\n", p->schedule.load.window,
+			   p->schedule.load.response_ns);
+	if (p->schedule.varies)
+		seq_printf(file, "mean_work_ns %llu\nmean_sleep_ns %llu\n",
+			   p->schedule.mean_work_ns, p->schedule.mean_sleep_ns);
 	seq_printf(file, "cpus %*pbl\n", cpumask_pr_args(&p->cpus));
 	return 0;
 }

@@ -49,6 +49,8 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	p->sim.config = config;
 	p->sim.schedule = &p->schedule;
 	p->sim.cpus = &p->cpus;
+	/* "default" has a shard for each CPU, and may never be written to. */
+	p->sim.prepaid = !is_default;
 	p->sim.notify = line_changed;
 
 	p->mech.sim = &p->sim;
@@ -104,7 +106,6 @@ static void free_shards(struct pipeline *p)
 	}
 	waker_destroy(&p->changed);
 	vfree(p->shards);
-	vfree(p->rings.shared);
 }
 
 static int build(struct pipeline *p, bool lossless)
@@ -118,7 +119,7 @@ static int build(struct pipeline *p, bool lossless)
 	if (!p->shards)
 		return -ENOMEM;
 
-	err = rings_alloc(&p->rings) ?: sim_create(&p->sim);
+	err = sim_create(&p->sim);
 	if (err)
 		goto err_free_shards;
 	records_init(p, lossless);
@@ -254,7 +255,7 @@ static bool colour_is_gone(struct pipeline *p, u32 colour)
 	for_each_line(line, &p->sim) {
 		if (!sim_in_flight(line, colour))
 			continue;
-		sim_watch(line, SIM_WATCH_RETURN);
+		sim_watch(line, SIM_WATCH_LAST);
 		if (sim_in_flight(line, colour))
 			return false;
 	}

@@ -20,6 +20,7 @@ void records_init(struct pipeline *p, bool lossless)
 {
 	p->records.lossless = lossless;
 	p->records.tail = RINGS_FIRST_INDEX;
+	mutex_init(&p->records.ring_mutex);
 	raw_spin_lock_init(&p->records.lock);
 	INIT_LIST_HEAD(&p->records.held);
 }
@@ -31,21 +32,34 @@ static void count_reader(struct pipeline *p, int change)
 	handler_set_timing(p, p->records.readers);
 }
 
-void records_attach(struct pipeline *p, struct reader *reader)
+/* The ring exists while it has readers. Sleeps, and returns 0 or -ENOMEM. */
+int records_attach(struct pipeline *p, struct reader *reader)
 {
+	int err;
+
 	mutex_init(&reader->mutex);
-	raw_spin_lock_irq(&p->records.lock);
-	reader->next = p->records.tail;
-	count_reader(p, 1);
-	raw_spin_unlock_irq(&p->records.lock);
+	mutex_lock(&p->records.ring_mutex);
+	err = p->rings.shared ? 0 : rings_alloc(&p->rings);
+	if (!err) {
+		raw_spin_lock_irq(&p->records.lock);
+		reader->next = p->records.tail;
+		count_reader(p, 1);
+		raw_spin_unlock_irq(&p->records.lock);
+	}
+	mutex_unlock(&p->records.ring_mutex);
+	return err;
 }
 
 /* Held descriptors stay held: a lossless pipeline ends with its reader. */
 void records_detach(struct pipeline *p)
 {
+	mutex_lock(&p->records.ring_mutex);
 	raw_spin_lock_irq(&p->records.lock);
 	count_reader(p, -1);
 	raw_spin_unlock_irq(&p->records.lock);
+	if (!p->records.readers)
+		rings_free(&p->rings);
+	mutex_unlock(&p->records.ring_mutex);
 }
 
 /* In a lossless ring. More than it has entries means that userspace broke the head. */
@@ -101,11 +115,12 @@ void records_put(struct pipeline *p, struct sim_event *event, int status, u64 do
 			current->flags & PF_KTHREAD ? 0 : HALFSYNC_CALLER_RAN;
 
 	raw_spin_lock_irqsave(&records->lock, flags);
-	fits = !records->lossless ||
+	fits = !records->readers || !records->lossless ||
 	       (list_empty(&records->held) && count_unread(p) < p->rings.entries);
-	if (fits) {
+	/* The last reader may have gone since the caller looked, and the ring with it. */
+	if (fits && records->readers) {
 		write_record(p, event);
-	} else {
+	} else if (!fits) {
 		/* Under the lock, since records_refill() may recycle it at once. */
 		list_add_tail(&ending->held, &records->held);
 		sim_retire(event);
@@ -137,7 +152,7 @@ static struct sim_event *unhold(struct pipeline *p)
 	return event;
 }
 
-/* Uses the room that the consumer has made. */
+/* Uses the room that the consumer has made. Sleeps. */
 void records_refill(struct pipeline *p)
 {
 	struct sim_event *event;
@@ -146,6 +161,7 @@ void records_refill(struct pipeline *p)
 	while (moved < p->rings.entries && (event = unhold(p))) {
 		sim_recycle(event);
 		moved++;
+		cond_resched();
 	}
 	if (moved)
 		waker_wake(&p->changed);

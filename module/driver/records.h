@@ -13,6 +13,7 @@ struct sim_event;
 /**
  * struct records - the producer's side of the completion ring
  * @lossless: never overwrite an unread record; constant
+ * @ring_mutex: held while readers come and go, and the ring with them
  * @lock: guards the rest, with interrupts off
  * @readers: there are no records without one; also read locklessly
  * @asked: somebody has looked for records since the last wake-up. Every waiter
@@ -22,6 +23,7 @@ struct sim_event;
  */
 struct records {
 	bool lossless;
+	struct mutex ring_mutex;
 	raw_spinlock_t lock;
 	u32 readers;
 	bool asked;
@@ -37,7 +39,7 @@ struct reader {
 };
 
 void records_init(struct pipeline *p, bool lossless);
-void records_attach(struct pipeline *p, struct reader *reader);
+int records_attach(struct pipeline *p, struct reader *reader);
 void records_detach(struct pipeline *p);
 void records_put(struct pipeline *p, struct sim_event *event, int status, u64 done_ns);
 bool records_available(struct pipeline *p, struct reader *reader);

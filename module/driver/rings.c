@@ -39,8 +39,6 @@ static void describe(struct halfsync_ring *ring, u32 entries, u32 entry_size, u3
 
 int rings_alloc(struct rings *rings)
 {
-	if (!rings->size)
-		return 0;
 	rings->shared = vmalloc_user(rings->size);
 	if (!rings->shared)
 		return -ENOMEM;
@@ -54,6 +52,12 @@ int rings_alloc(struct rings *rings)
 		rings->sq_head = RINGS_FIRST_INDEX;
 	}
 	return 0;
+}
+
+void rings_free(struct rings *rings)
+{
+	vfree(rings->shared);
+	rings->shared = NULL;
 }
 
 /* A mapping holds its file, and so the pipeline. */

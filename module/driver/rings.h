@@ -15,7 +15,7 @@ struct vm_area_struct;
 
 /**
  * struct rings - memory for the records, and for submissions if it can be mapped
- * @shared: its start, or NULL. Userspace may write any of it at any time.
+ * @shared: its start, or NULL while there is no reader. Userspace may write any of it at any time.
  * @size: its bytes
  * @entries: in each ring
  * @cq: the records
@@ -37,6 +37,7 @@ struct rings {
 
 size_t rings_plan(struct rings *rings, const struct schedule *schedule, u32 entries, bool mapped);
 int rings_alloc(struct rings *rings);
+void rings_free(struct rings *rings);
 int rings_mmap(struct rings *rings, struct vm_area_struct *vma);
 int rings_submit(struct pipeline *p, u32 flags, u32 *accepted);
 

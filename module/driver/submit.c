@@ -119,9 +119,10 @@ int submit_event(struct pipeline *p, const struct halfsync_event *wanted, struct
 	event->length = wanted->length;
 	event->key = wanted->key;
 	event->tag = wanted->tag;
-	if (!copy_payload(event, payload)) {
+	err = event->length > event->buffer_size ? sim_grow_buffer(event) : 0;
+	if (err || !copy_payload(event, payload)) {
 		sim_unreserve(event);
-		return -EFAULT;
+		return err ?: -EFAULT;
 	}
 	return p->mech.ops->submit(mech_shard_of(shard), event, flags);
 }

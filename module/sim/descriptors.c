@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The memory that events live in, all allocated with the device.
+ * The descriptors that events live in, all allocated with the device.
  *
  * An accepted event is in flight until it is retired, and its descriptor is out
  * until it is recycled. Usually sim_release() does both. Keeping a retired
  * descriptor is how a slow reader of records pushes back.
  */
 #include <linux/percpu.h>
+#include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "common/cpus.h"
 #include "sim.h"
 
-const u8 *sim_payload(const struct sim_event *event)
-{
-	return event->flags & HALFSYNC_WRITTEN ? event->buffer :
-	       event->line->device->pattern + event->seq % 256;
-}
+/*
+ * Descriptors come in chunks of this size. Mapping one large area, or freeing many single
+ * pages, keeps other tasks off the CPU for hundreds of microseconds.
+ */
+#define CHUNK_BYTES	SZ_64K
 
 static size_t event_size(const struct sim_device *device)
 {
@@ -31,40 +33,78 @@ static struct sim_pool *pool_of(const struct sim_event *event)
 /* A number below twice the device's @descriptors that no other descriptor of the line has. */
 u32 sim_index_of(const struct sim_event *event)
 {
-	size_t offset = (void *)event - pool_of(event)->events;
+	return 2 * event->index + !!(event->flags & HALFSYNC_WRITTEN);
+}
 
-	return 2 * (offset / event_size(event->line->device)) + !!(event->flags & HALFSYNC_WRITTEN);
+static u32 events_per_chunk(const struct sim_device *device)
+{
+	return CHUNK_BYTES / event_size(device);
+}
+
+static u32 count_chunks(const struct sim_device *device)
+{
+	return DIV_ROUND_UP(device->descriptors, events_per_chunk(device));
+}
+
+struct sim_event *sim_descriptor(struct sim_line *line, bool written, u32 index)
+{
+	u32 per_chunk = events_per_chunk(line->device);
+	void *chunk = line->pools[written].chunks[index / per_chunk];
+
+	return chunk + index % per_chunk * event_size(line->device);
+}
+
+static void free_pool(const struct sim_device *device, struct sim_pool *pool)
+{
+	for (u32 i = 0; pool->chunks && i < count_chunks(device); i++) {
+		kvfree(pool->chunks[i]);
+		cond_resched();
+	}
+	kfree(pool->chunks);
+	pool->chunks = NULL;
 }
 
 static int fill_pool(struct sim_line *line, bool written)
 {
 	const struct sim_device *device = line->device;
 	struct sim_pool *pool = &line->pools[written];
+	u32 per_chunk = events_per_chunk(device);
 
-	pool->events = kvcalloc(device->descriptors, event_size(device), GFP_KERNEL);
-	if (!pool->events)
+	pool->chunks = kcalloc(count_chunks(device), sizeof(*pool->chunks), GFP_KERNEL);
+	if (!pool->chunks)
 		return -ENOMEM;
+	for (u32 i = 0; i < count_chunks(device); i++) {
+		pool->chunks[i] = kvcalloc(min(per_chunk, device->descriptors - i * per_chunk),
+					   event_size(device), GFP_KERNEL);
+		if (!pool->chunks[i]) {
+			free_pool(device, pool);
+			return -ENOMEM;
+		}
+		cond_resched();
+	}
 
 	for (u32 i = device->descriptors; i--;) {
-		struct sim_event *event = pool->events + i * event_size(device);
+		struct sim_event *event = sim_descriptor(line, written, i);
 
 		event->line = line;
+		event->index = i;
 		event->length = device->config->payload;
 		event->flags = written ? HALFSYNC_WRITTEN : 0;
-		if (written)
-			event->buffer = line->buffers + (size_t)i * device->config->max_write;
 		event->link.next = pool->free;
 		pool->free = &event->link;
+		cond_resched();
 	}
+	if (written)
+		sim_init_payloads(line);
 	return 0;
 }
 
 u64 sim_line_bytes(const struct sim_device *device)
 {
-	const struct halfsync_config *config = device->config;
-	u64 each = (config->rate ? 2 : 1) * event_size(device) + config->max_write;
+	u64 descriptors = device->descriptors;
 
-	return sizeof(struct sim_line) + device->descriptors * each;
+	return sizeof(struct sim_line) + device->prepaid * descriptors * device->config->max_write +
+	       (device->config->rate ? 2 : 1) * descriptors * event_size(device);
 }
 
 /* sim_free_descriptors() undoes this, even if it fails. */
@@ -73,18 +113,18 @@ int sim_alloc_descriptors(struct sim_line *line)
 	const struct sim_device *device = line->device;
 
 	line->retired = __alloc_percpu(2 * sizeof(u64), __alignof__(u64));
-	line->buffers = kvmalloc_array(device->descriptors, device->config->max_write, GFP_KERNEL);
 	line->arrivals.reply_ns = kvcalloc(line->arrivals.window, sizeof(u64), GFP_KERNEL);
-	if (!line->retired || !line->buffers || !line->arrivals.reply_ns)
+	if (!line->retired || !line->arrivals.reply_ns)
 		return -ENOMEM;
 	return fill_pool(line, true) ?: device->config->rate ? fill_pool(line, false) : 0;
 }
 
 void sim_free_descriptors(struct sim_line *line)
 {
-	kvfree(line->pools[0].events);
-	kvfree(line->pools[1].events);
-	kvfree(line->buffers);
+	if (line->pools[1].chunks)
+		sim_free_payloads(line);
+	free_pool(line->device, &line->pools[0]);
+	free_pool(line->device, &line->pools[1]);
 	kvfree(line->arrivals.reply_ns);
 	free_percpu(line->retired);
 }
@@ -126,11 +166,18 @@ static __always_inline void recycle(struct sim_event *event, struct sim_line *li
 	sim_alert(line, SIM_WATCH_RETURN);
 }
 
+/* Follows a full barrier, so that of two CPUs that retire the last events, one sees both. */
+static __always_inline void alert_if_last(struct sim_line *line, u32 colour)
+{
+	if (unlikely(atomic_read(&line->watch) & SIM_WATCH_LAST) && !sim_in_flight(line, colour))
+		sim_alert(line, SIM_WATCH_LAST);
+}
+
 void sim_retire(struct sim_event *event)
 {
 	retire(event, event->line);
 	smp_mb();	/* pairs with sim_watch() */
-	sim_alert(event->line, SIM_WATCH_RETURN);
+	alert_if_last(event->line, event->colour);
 }
 
 void sim_recycle(struct sim_event *event)
@@ -141,9 +188,11 @@ void sim_recycle(struct sim_event *event)
 void sim_release(struct sim_event *event)
 {
 	struct sim_line *line = event->line;
+	u32 colour = event->colour;
 
 	retire(event, line);
 	recycle(event, line);
+	alert_if_last(line, colour);
 }
 
 /*

@@ -5,14 +5,16 @@
 #include "common/trace.h"
 #include "fifo.h"
 
-/* Takes at most @budget events out of the device, and stamps them. */
-struct sim_batch sim_read(struct sim_line *line, u32 budget)
+/* A FIFO with more events than this takes too long to search with interrupts off. */
+#define MAX_SEARCH	4096
+
+/* @now_ns is 0 if the caller has not read the clock. */
+static noinline struct sim_batch take_events(struct sim_line *line, u32 budget, u64 now_ns)
 {
 	struct llist_node *node;
 	struct sim_origin origin;
 	struct sim_batch batch;
 	unsigned long flags;
-	u64 now_ns;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	/* The first read after an interrupt is for what that interrupt announced. */
@@ -21,7 +23,7 @@ struct sim_batch sim_read(struct sim_line *line, u32 budget)
 		origin = line->acked_on;
 		line->acked_ns = 0;
 	} else {
-		now_ns = ktime_get_ns();
+		now_ns = now_ns ?: ktime_get_ns();
 		origin = (struct sim_origin) { smp_processor_id(), HALFSYNC_POLLED };
 		sim_advance(line, now_ns);
 	}
@@ -47,6 +49,23 @@ struct sim_batch sim_read(struct sim_line *line, u32 budget)
 		sim_alert(line, SIM_WATCH_ROOM);
 	}
 	return batch;
+}
+
+/*
+ * Takes at most @budget events out of the device, and stamps them. Finding it empty
+ * takes no lock. An event that arrives just then is left for the line to announce.
+ */
+struct sim_batch sim_read(struct sim_line *line, u32 budget)
+{
+	u64 due_ns, now_ns;
+
+	if (data_race(line->fifo.count || line->acked_ns))	/* see above */
+		return take_events(line, budget, 0);
+	due_ns = data_race(sim_next_due(line));			/* likewise */
+	if (due_ns == ARRIVALS_NEVER)
+		return (struct sim_batch) { };
+	now_ns = ktime_get_ns();
+	return due_ns <= now_ns ? take_events(line, budget, now_ns) : (struct sim_batch) { };
 }
 
 /* Accepts nothing more. What is in the FIFO still interrupts. */
@@ -173,12 +192,11 @@ s64 sim_post(struct sim_event *event, bool ring)
 	return place;
 }
 
-static bool holds_key(const struct sim_line *line, u64 key)
+static bool may_hold_key(const struct sim_line *line, u64 key)
 {
 	struct sim_batch rest = line->fifo;
 
-	/* Interrupts are off, so take a long FIFO to hold every key. */
-	if (rest.count > 4096)
+	if (rest.count > MAX_SEARCH)
 		return true;
 	while (rest.count) {
 		struct sim_event *event = sim_batch_pop(&rest);
@@ -191,7 +209,7 @@ static bool holds_key(const struct sim_line *line, u64 key)
 
 /*
  * Accepts a reserved event as if it had been posted and read. Returns 0, or with
- * the event still reserved, -ESHUTDOWN, or -EBUSY if it would overtake its key.
+ * the event still reserved, -ESHUTDOWN, or -EBUSY if it might overtake its key.
  */
 int sim_bypass(struct sim_event *event)
 {
@@ -205,7 +223,7 @@ int sim_bypass(struct sim_event *event)
 	sim_advance(line, now_ns);
 	if (line->closed) {
 		err = -ESHUTDOWN;
-	} else if (event->flags & HALFSYNC_KEYED && holds_key(line, event->key)) {
+	} else if (event->flags & HALFSYNC_KEYED && may_hold_key(line, event->key)) {
 		err = -EBUSY;
 	} else {
 		accept_written(line, event, now_ns);

@@ -13,22 +13,19 @@
 /* Events that one call fills in, with interrupts off: some 20 us of instructions. */
 #define EFFORT	128
 
-/* When the generator next has an event, on the kernel's clock. */
-u64 sim_next_due(const struct sim_line *line)
-{
-	if (line->paused_ns || line->arrivals.next_ns == ARRIVALS_NEVER)
-		return ARRIVALS_NEVER;
-	return line->epoch_ns + line->arrivals.next_ns;
-}
-
-/* Counts @count events that were due by @elapsed_ns as lost. */
-static void overrun(struct sim_line *line, u64 count, u64 elapsed_ns)
+static void count_overrun(struct sim_line *line, u64 count)
 {
 	line->offered += count;
 	line->overrun += count;
 	line->seq += count;
+}
+
+/* The event that was just taken is lost. */
+static void lose_one(struct sim_line *line, u64 elapsed_ns)
+{
+	count_overrun(line, 1);
 	/* A little later, or a full FIFO would keep a closed loop at this instant. */
-	while (line->arrivals.window && count--)
+	if (line->arrivals.window)
 		arrivals_reply(&line->arrivals, elapsed_ns + 1);
 }
 
@@ -56,7 +53,7 @@ static void generate(struct sim_line *line, u64 elapsed_ns)
 	event->due_ns = line->epoch_ns + line->arrivals.next_ns;
 	arrivals_take(&line->arrivals);
 	if (line->device->schedule->decorated && !decorate(line, event, n))
-		return overrun(line, 1, elapsed_ns);
+		return lose_one(line, elapsed_ns);
 
 	event->id = schedule_id(line->index, n);
 	fifo_number(line, fifo_take_free(&line->pools[0]));
@@ -66,15 +63,30 @@ static void generate(struct sim_line *line, u64 elapsed_ns)
 /*
  * More events are due than one call may fill in. They are in the FIFO in all but
  * name, and later calls will get to them. If they do not all fit, note where the
- * loss begins. It lasts until the calls get there.
+ * loss begins. It lasts until the calls get there. A closed loop just waits for them.
  */
 static noinline void note_overflow(struct sim_line *line, u64 elapsed_ns)
 {
 	struct arrivals ahead = line->arrivals;
 	u64 room = fifo_room(line);
 
-	if (!line->overflow_at && arrivals_skip(&ahead, elapsed_ns) > room)
+	if (!line->overflow_at && !ahead.window && arrivals_skip(&ahead, elapsed_ns) > room)
 		line->overflow_at = line->arrivals.taken + room;
+}
+
+/* There is no room for the events that are due. */
+static noinline void lose_due(struct sim_line *line, u64 elapsed_ns)
+{
+	struct arrivals *arrivals = &line->arrivals;
+
+	line->overflow_at = 0;
+	if (!arrivals->window)
+		return count_overrun(line, arrivals_skip(arrivals, elapsed_ns));
+	/* Each brings another, so they cannot be skipped. */
+	for (u32 effort = EFFORT; effort && arrivals->next_ns <= elapsed_ns; effort--) {
+		arrivals_take(arrivals);
+		lose_one(line, elapsed_ns);
+	}
 }
 
 static noinline void generate_due(struct sim_line *line, u64 elapsed_ns)
@@ -84,10 +96,8 @@ static noinline void generate_due(struct sim_line *line, u64 elapsed_ns)
 	u64 effort = EFFORT;
 
 	for (room = min(room, fifo_room(line)); arrivals->next_ns <= elapsed_ns; room--) {
-		if (!room || !fifo_has_free(&line->pools[0])) {
-			line->overflow_at = 0;
-			return overrun(line, arrivals_skip(arrivals, elapsed_ns), elapsed_ns);
-		}
+		if (!room || !fifo_has_free(&line->pools[0]))
+			return lose_due(line, elapsed_ns);
 		if (!effort--)
 			return note_overflow(line, elapsed_ns);
 		generate(line, elapsed_ns);

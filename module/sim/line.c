@@ -262,7 +262,7 @@ static void free_lines(struct sim_device *device)
 	vfree(device->lines);
 }
 
-/* Builds a device whose first eight fields are set. Its generator starts paused. */
+/* Builds a device whose first nine fields are set. Its generator starts paused. */
 int sim_create(struct sim_device *device)
 {
 	const struct halfsync_config *config = device->config;

@@ -5,6 +5,7 @@
  *   generator.c    how the events of a schedule arrive
  *   fifo.c         how events enter and leave the device
  *   descriptors.c  the memory that events live in, and who has it
+ *   payloads.c     the memory that writers add to that
  *   line.c         how a line interrupts
  *   affinity.c     which CPU it interrupts
  *
@@ -17,6 +18,7 @@
 #include <linux/irq_work.h>
 #include <linux/llist.h>
 #include <linux/smp.h>
+#include <linux/workqueue.h>
 
 #include "common/arrivals.h"
 
@@ -27,12 +29,14 @@ struct irq_domain;
  * struct sim_event - a descriptor, which the device fills and the driver returns
  * @link: in the FIFO, in a &struct sim_batch or in a free list
  * @line: its line; constant
+ * @index: within its pool; constant
  * @seq: its number within the line
  * @id: which of the schedule's events it is
  * @due_ns: when it arrived, or should have
  * @irq_ns: when the driver came for it
  * @origin: the CPU on which it did so, and in what context
  * @length: bytes of payload
+ * @buffer_size: bytes of @buffer
  * @flags: %HALFSYNC_KEYED, %HALFSYNC_URGENT, %HALFSYNC_WRITTEN
  * @tenant: whose it is
  * @colour: see sim_set_colour()
@@ -40,7 +44,7 @@ struct irq_domain;
  * @start_ns: for the handler
  * @key: with %HALFSYNC_KEYED
  * @tag: for the writer
- * @buffer: a written event's payload; constant
+ * @buffer: a written event's payload, or NULL; see payloads.c
  * @ending: for the record of how it ended
  * @priv: the device's @priv_size bytes, zero at first, for whoever reads the device
  *
@@ -49,6 +53,7 @@ struct irq_domain;
 struct sim_event {
 	struct llist_node link;
 	struct sim_line *line;
+	u32 index;
 	u64 seq;
 	u64 id;
 	u64 due_ns;
@@ -58,9 +63,10 @@ struct sim_event {
 		u16 flags;	/* HALFSYNC_POLLED, HALFSYNC_IRQ_HARD */
 	} origin;
 	u16 length;
+	u16 buffer_size;
 	u8 flags;
 	u8 tenant;
-	u32 colour;
+	u8 colour;
 	u32 crc;
 	u64 start_ns;
 	u64 key;
@@ -107,13 +113,14 @@ static inline struct sim_event *sim_batch_pop(struct sim_batch *batch)
 /* Descriptors return to @returned locklessly, and move to @free under the lock. */
 struct sim_pool {
 	struct llist_node *free;
-	void *events;
+	void **chunks;
 	struct llist_head returned ____cacheline_aligned;
 };
 
 /* Reasons for one call of the device's notify callback. */
 #define SIM_WATCH_ROOM		BIT(0)	/* the FIFO has room again */
-#define SIM_WATCH_RETURN	BIT(1)	/* an event was retired or recycled */
+#define SIM_WATCH_RETURN	BIT(1)	/* a descriptor was recycled */
+#define SIM_WATCH_LAST		BIT(2)	/* the last event of a colour was retired */
 
 struct sim_line {
 	/* Constant. */
@@ -122,7 +129,6 @@ struct sim_line {
 	u32 index;
 	u32 irq;
 	u64 __percpu *retired;		/* two counts, by colour */
-	u8 *buffers;
 
 	/* See affinity.c. Anybody may read them. */
 	u32 cpu;
@@ -164,6 +170,7 @@ struct sim_line {
 	struct sim_pool pools[2];	/* for the generator, and for writers */
 	atomic_t watch;			/* SIM_WATCH_* */
 	atomic_t held_by[HALFSYNC_MAX_TENANTS];
+	struct delayed_work trim;	/* frees the payloads' buffers */
 } ____cacheline_aligned;
 
 /**
@@ -172,6 +179,7 @@ struct sim_line {
  * @config: the pipeline's settings
  * @descriptors: how many each pool has
  * @quota: if not zero, events that one tenant may have in flight on one line
+ * @prepaid: the largest payloads have been taken from the module's budget already
  * @notify: called, in any context, for what sim_watch() asked about
  * @schedule: the load
  * @priv_size: see &struct sim_event
@@ -188,6 +196,7 @@ struct sim_device {
 	const struct halfsync_config *config;
 	u32 descriptors;
 	u32 quota;
+	bool prepaid;
 	void (*notify)(struct sim_line *line);
 	const struct schedule *schedule;
 	u32 priv_size;
@@ -202,6 +211,14 @@ struct sim_device {
 #define for_each_line(line, device) \
 	for (struct sim_line *line = (device)->lines; \
 	     line < (device)->lines + (device)->config->shards; line++)
+
+/* When the generator next has an event, on the kernel's clock. */
+static inline u64 sim_next_due(const struct sim_line *line)
+{
+	if (line->paused_ns || line->arrivals.next_ns == ARRIVALS_NEVER)
+		return ARRIVALS_NEVER;
+	return line->epoch_ns + line->arrivals.next_ns;
+}
 
 /* line.c. The first two sleep. */
 int sim_create(struct sim_device *device);
@@ -219,7 +236,6 @@ int sim_module_init(void);
 void sim_module_exit(void);
 
 /* generator.c */
-u64 sim_next_due(const struct sim_line *line);
 void sim_advance(struct sim_line *line, u64 now_ns);
 void sim_lock_caught_up(struct sim_line *line) __acquires(&line->lock);
 void sim_reply(struct sim_line *line);
@@ -242,7 +258,7 @@ void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats);
 int sim_alloc_descriptors(struct sim_line *line);
 void sim_free_descriptors(struct sim_line *line);
 u64 sim_line_bytes(const struct sim_device *device);
-const u8 *sim_payload(const struct sim_event *event);
+struct sim_event *sim_descriptor(struct sim_line *line, bool written, u32 index);
 u32 sim_index_of(const struct sim_event *event);
 void sim_watch(struct sim_line *line, int what);
 void sim_alert(struct sim_line *line, int what);
@@ -251,5 +267,11 @@ void sim_recycle(struct sim_event *event);
 void sim_release(struct sim_event *event);
 void sim_set_colour(struct sim_line *line, u32 colour);
 u64 sim_in_flight(struct sim_line *line, u32 colour);
+
+/* payloads.c */
+const u8 *sim_payload(const struct sim_event *event);
+int sim_grow_buffer(struct sim_event *event);
+void sim_init_payloads(struct sim_line *line);
+void sim_free_payloads(struct sim_line *line);
 
 #endif /* HALFSYNC_SIM_H */

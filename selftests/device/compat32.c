@@ -45,10 +45,17 @@ static int load_module(void)
 static long create(long control)
 {
 	static struct halfsync_create request = { .flags = HALFSYNC_CREATE_RINGS };
+	static const struct halfsync_replay_event events[] = { { .time_ns = 1 }, { .time_ns = 2 } };
+	static struct halfsync_load load = { .replay_count = 2 };
 
 	for (__u64 *field = (__u64 *)&request.config; field != request.cpus; field++)
 		*field = HALFSYNC_DEFAULT;
 	request.config.depth = 8;
+	request.config.arrival = HALFSYNC_REPLAY;
+	request.load = (unsigned long)&load;
+	load.replay = (unsigned long)events;
+	/* The module reads and checks the events, but the generator stays off. */
+	request.config.rate = 0;
 	return call(__NR_ioctl, control, HALFSYNC_IOC_CREATE, (long)&request);
 }
 

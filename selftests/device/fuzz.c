@@ -65,7 +65,7 @@ TEST(creation_requests)
 			mutate(&request, sizeof(request));
 
 		fd = try_create(&request);
-		CHECK_RESULT(fd, EINVAL, ENOSPC);
+		CHECK_RESULT(fd, EINVAL, ENOSPC, request.load ? EFAULT : 0);
 		if (fd < 0) {
 			ASSERT_NE(0, request.error[0]);
 			ASSERT_NE(NULL, memchr(request.error, 0, sizeof(request.error)));
