@@ -1,24 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <locale.h>
-#include <wchar.h>
-#include <wctype.h>
-
 #include "quoting.h"
 
 /* Ends the quotes, has the shell make one byte, and opens them again. */
 #define MADE_BYTE	"'\"$(printf '\\%03o')\"'"
 
+size_t character_length(const unsigned char *c)
+{
+	static const u32 least[] = { [2] = 0x80, 0x800, 0x10000 };
+	size_t length = *c < 0xe0 ? 2 : *c < 0xf0 ? 3 : 4;
+	u32 code = *c & 0xff >> length;
+
+	if (*c < 0xc0)
+		return *c < 0x80;
+	for (size_t i = 1; i < length; i++) {
+		if ((c[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (c[i] & 0x3f);
+	}
+	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
+	    code == 0xfffe || code == 0xffff)
+		return 0;
+	return length;
+}
+
+/* The C library would need a UTF-8 locale for this, which a guest does not have. */
 size_t printable_length(const char *text)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
-	wchar_t letter;
-	int bytes = mbrtowc(&letter, text, strlen(text), &(mbstate_t){ });
-	bool printable = bytes > 0 && iswprint(letter);
+	const unsigned char *c = (const unsigned char *)text;
 
-	uselocale(before);
-	if (utf8)
-		freelocale(utf8);
-	return printable ? bytes : 0;
+	return *c < ' ' || *c == 0x7f || (*c == 0xc2 && c[1] < 0xa0) ? 0 : character_length(c);
 }
 
 void append_quoted(char **line, const char *word)

@@ -5,6 +5,8 @@
 
 #include "util.h"
 
+/* The bytes in the character at @c, or 0 unless that is UTF-8 that XML allows. */
+size_t character_length(const unsigned char *c);
 /* The bytes in the first character of @text, or 0 unless that is printable UTF-8. */
 size_t printable_length(const char *text);
 /* Adds a blank and @word, quoted for any POSIX shell, to the allocated or null *@line. */

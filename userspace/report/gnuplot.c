@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "cli/quoting.h"
 #include "gnuplot.h"
 
 static FILE *scratch_file(void)
@@ -23,26 +24,6 @@ FILE *gnuplot_begin(int width, int height)
 		"set terminal svg size %d,%d noenhanced font 'sans-serif,13' background 'white'\n",
 		width, height);
 	return script;
-}
-
-/* The bytes in the character at @c, or 0 unless that is UTF-8 that XML allows. */
-static size_t character_length(const unsigned char *c)
-{
-	static const u32 least[] = { [2] = 0x80, 0x800, 0x10000 };
-	size_t length = *c < 0xe0 ? 2 : *c < 0xf0 ? 3 : 4;
-	u32 code = *c & 0xff >> length;
-
-	if (*c < 0xc0)
-		return *c < 0x80;
-	for (size_t i = 1; i < length; i++) {
-		if ((c[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (c[i] & 0x3f);
-	}
-	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
-	    code == 0xfffe || code == 0xffff)
-		return 0;
-	return length;
 }
 
 /*
