@@ -20,22 +20,30 @@ kernel_memory() {
 	echo $((slab + $(field /proc/meminfo VmallocUsed:)))
 }
 
-# overloaded PIPELINE COUNT: waits until so many more events have overrun.
-overloaded() {
-	eventually stat_is "$1" overrun -gt $(($(stat_of "$1" overrun) + $2))
+# completes_more COUNT: waits until p1 has completed so many more events.
+completes_more() {
+	eventually stat_is p1 completed -gt $(($(stat_of p1 completed) + $1))
 }
 
-# flat_under_overload OPTION...: with a service rate of at most 1,000 events/s.
+memory_below() {
+	[ "$(kernel_memory)" -lt "$1" ]
+}
+
+# flat_under_overload OPTION...: the least that can leak is 8 bytes an event, and this
+# allows 6 at full scale. A leak only grows, while what the shell frees takes a moment to go.
 flat_under_overload() {
 	local before
 
 	module_load
-	halfsync load --json --rate 100k --duration 600s --shards 1 --depth 64 "$@" >"$tmp/json" &
+	halfsync load --json --rate 100M --duration 600s --shards 1 --depth 64 "$@" >"$tmp/json" &
 	eventually test -e "$debugfs/p1/stats"
-	overloaded p1 20000
+	completes_more 200
 	before=$(kernel_memory)
-	overloaded p1 200000
-	expect "$(kernel_memory)" -lt $((before + 1024))
+	for _ in 1 2 3 4; do
+		completes_more "$(scaled 5000)"
+	done
+	eventually memory_below $((before + 120))
+	expect "$(stat_of p1 overrun)" -gt $((100 * $(stat_of p1 completed)))
 	expect "$(stat_of p1 queued_max)" -le 64
 	kill -KILL $!
 	wait
@@ -66,7 +74,7 @@ mechanism_is_exact() {
 	expect "$(counter queued_max)" -le 16
 	expect "$(counter interrupts_in_hardirq)" -eq "$(counter interrupts)"
 	case $1 in
-	softirq | inline) exits 2 halfsync load --mechanism "$1" --count 1 --sleep 1us ;;
+	softirq | inline | napi) exits 2 halfsync load --mechanism "$1" --count 1 --sleep 1us ;;
 	*) completes 100 --mechanism "$1" --source batch --depth 4 --sleep 200us ;;
 	esac
 }
@@ -87,10 +95,13 @@ for arrival in periodic burst poisson; do
 		arrivals_are_counted --arrival $arrival --first-seq 18446744073709551000
 done
 for mechanism in halfsync leader-followers workqueue workqueue-unbound workqueue-fifo \
-	kthread-worker threaded oneshot softirq inline; do
+	kthread-worker threaded oneshot softirq inline napi oneshot-split; do
+	[ $mechanism != napi ] || kernel_has NET || continue
 	check "$mechanism keeps the ledger and passes --verify" mechanism_is_exact $mechanism
 done
-check "memory is flat at 100 times the service rate" flat_under_overload --workers 1 --sleep 1ms
-check "memory is flat with continuations" flat_under_overload --workers 8 --children 8 --sleep 1ms
+check "memory is flat at 100 times the service rate" flat_under_overload --workers 1 --sleep 1us \
+	--sleep-every 8
+check "memory is flat with continuations" flat_under_overload --workers 8 --children 2 \
+	--sleep 1us --sleep-every 8
 module_unload
 finish
