@@ -14,11 +14,11 @@ static const struct suffix count_suffixes[] = {
 	{ "", 1 }, { "k", 1000 }, { "M", 1000000 }, { "G", 1000000000 }, { }
 };
 
-/* Micro is also a Latin-1 or a Greek letter. */
+/* Micro may be its sign, in UTF-8 or Latin-1, or the Greek letter. */
 static const struct suffix time_suffixes[] = {
 	{ "ns", 1 }, { "nsec", 1 }, { "nanoseconds", 1 },
 	{ "us", 1000 }, { "usec", 1000 }, { "microseconds", 1000 },
-	{ "\u00b5s", 1000 }, { "\xb5s", 1000 }, { "\u03bcs", 1000 },
+	{ "\xc2\xb5s", 1000 }, { "\xb5s", 1000 }, { "\xce\xbcs", 1000 },
 	{ "ms", ABI_MS }, { "msec", ABI_MS }, { "milliseconds", ABI_MS },
 	{ "s", ABI_SECOND }, { "sec", ABI_SECOND }, { "seconds", ABI_SECOND },
 	{ "min", 60 * ABI_SECOND }, { "m", 60 * ABI_SECOND }, { "h", 3600 * ABI_SECOND },
