@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The options of scripts/vm that reach outside the guest: files, disks and gdb.
+# The options of scripts/vm that reach outside the guest: kernels, files, disks and gdb.
 # test-time: slow
 # shellcheck disable=SC2317,SC2016 # check calls the functions; the guest expands
 # shellcheck source=selftests/support/tap.sh
@@ -97,6 +97,25 @@ bad_values_are_refused() {
 	refused 'needs --memory' --memory 128 --share "$tmp/large"
 }
 
+names_give_their_versions() {
+	local name
+
+	for name in 6.1 6.12 6.12-rt 6.12-arm64 7.3; do
+		grep "UTS_RELEASE \"${name%-*}\.[0-9]" \
+			"$("${vm%/*}/kernel" $name)/build/include/generated/utsrelease.h"
+	done
+}
+
+host_kernel_names_its_packages() {
+	mkdir "$tmp/bin"
+	printf '#!/bin/sh\necho 9.9-none\n' >"$tmp/bin/uname"
+	chmod +x "$tmp/bin/uname"
+	PATH=$tmp/bin:$PATH exits 1 "$vm" --kernel host -- true 2>"$tmp/stderr"
+	grep 'apt install linux-headers-9.9-none, or dnf install kernel-devel-9.9-none' "$tmp/stderr"
+}
+
+check "a kernel's name gives that version" names_give_their_versions
+check "--kernel host names the headers that it lacks" host_kernel_names_its_packages
 check "--share brings back the guest's changes, and only those" share_comes_back
 check "--share says when the guest died with them" lost_share_is_reported
 check "--drive backs each device with its file" drives_back_devices
