@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The exported API: the sample driver on QEMU's edu device, and the KUnit suites.
+# test-time: slow
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

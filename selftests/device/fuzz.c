@@ -2,6 +2,8 @@
 /*
  * Seeded fuzzing of the ioctl structures, of calls from several threads and of the
  * rings. Every error must be a documented one, and the ledger must stay exact.
+ *
+ * test-time: slow
  */
 #include "support/harness.h"
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The validator, the worst that it accepts, and the limits of the whole module. */
+/* test-time: slow */
 #include <linux/capability.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shutdown, wake-ups, watermarks and unloading, each raced many times. */
+/* test-time: slow */
 #include "support/harness.h"
 
 TEST(shutdown_loses_no_accepted_event)

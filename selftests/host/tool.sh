@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tool's tests that need the host: parsers, usage, plots, a terminal, tracers
 # and the instruction clock. SEED and FUZZ_ROUNDS steer the fuzzer.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck disable=SC2016 # jq and the guest's shell expand their own variables
 # shellcheck source=selftests/support/tap.sh

@@ -4,6 +4,7 @@
 # test-guest: --icount --device edu
 # test-time: slow
 # test-config: !KASAN !KCSAN
+# test-kernels: main
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"
