@@ -55,11 +55,8 @@ ABI_TABLE struct mechanism_facts mechanism_facts[HALFSYNC_MECHANISMS] = {
 		.may_sleep = true, .reference = true, .moderates = true, .own_thread = true },
 };
 
-ABI_TABLE char *const policy_names[] = {
-	"backpressure", "reject", "drop-oldest", "sample", "caller-runs", NULL
-};
-
-ABI_TABLE char *const sched_names[] = { "adaptive", "other", "fifo", "rr", NULL };
+ABI_TABLE char *const policy_names[] = { HALFSYNC_POLICY_NAMES, NULL };
+ABI_TABLE char *const sched_names[] = { HALFSYNC_SCHED_NAMES, NULL };
 ABI_TABLE char *const arrival_names[] = {
 	"periodic", "burst", "poisson", "closed", "replay", NULL
 };

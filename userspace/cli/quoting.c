@@ -31,6 +31,20 @@ size_t printable_length(const char *text)
 	return *c < ' ' || *c == 0x7f || (*c == 0xc2 && c[1] < 0xa0) ? 0 : character_length(c);
 }
 
+char *as_text(const char *name)
+{
+	char *text = zalloc(strlen(name) + 1, sizeof("\\xNN")), *end = text;
+
+	for (size_t length; *name; name += length ?: 1) {
+		length = printable_length(name);
+		if (length)
+			end = mempcpy(end, name, length);
+		else
+			end += sprintf(end, "\\x%02x", (unsigned char)*name);
+	}
+	return text;
+}
+
 void append_quoted(char **line, const char *word)
 {
 	static const char plain[] =

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.h"
-#include "report/document.h"
+#include "report/queues.h"
 #include "report/report.h"
 
 struct settings {
@@ -43,7 +43,8 @@ static void print_pipeline(const struct halfsync_stats *stats)
 		printf("  sampled: one event in %llu is timed\n", stats->config.time_every);
 }
 
-static void show_one(int fd, const char *name, json_object *document)
+/* False if there is none of that name. */
+static bool show_pipeline(int fd, const char *name, json_object *document)
 {
 	struct halfsync_stats stats;
 
@@ -54,12 +55,49 @@ static void show_one(int fd, const char *name, json_object *document)
 			put_pipeline(document, fd, &stats);
 		else
 			print_pipeline(&stats);
-		return;
+		return true;
 	}
-	usage_error("no pipeline is named '%s'; 'halfsync stat' lists them", name);
+	return false;
 }
 
-static void show_all(int fd, json_object *document)
+static json_object *find_queue(json_object *queues, const char *name)
+{
+	json_object *queue, *found = NULL;
+
+	for_each_element(queue, queues) {
+		if (!queue_is_called(queue, name))
+			continue;
+		if (found)
+			usage_error("'%s' could be %s/%s or %s/%s", name, queue_text(found, "module"),
+				    name, queue_text(queue, "module"), name);
+		found = queue;
+	}
+	if (!found)
+		usage_error("no pipeline is named '%s', and no queue in debugfs; 'halfsync stat' lists them",
+			    name);
+	return found;
+}
+
+static void show_queue(json_object *queue, json_object *document)
+{
+	if (!document)
+		return report_queue(queue);
+	json_object_object_foreach(queue, member, value)
+		json_object_object_add(document, member, json_object_get(value));
+}
+
+static void show_queues(json_object *queues, bool below_pipelines, json_object *document)
+{
+	json_object *list = document ? put_array(document, "queues") : NULL, *queue;
+
+	for_each_element(queue, queues) {
+		if (!document && (below_pipelines || queue != json_object_array_get_idx(queues, 0)))
+			putchar('\n');
+		show_queue(queue, document ? put_object(list, NULL) : NULL);
+	}
+}
+
+static void show_pipelines(int fd, json_object *document)
 {
 	struct halfsync_stats stats, total = { };
 	json_object *list = NULL;
@@ -91,22 +129,27 @@ static int run(char **arguments)
 	const struct option_group groups[] = { { "Options", options, &settings }, { } };
 	const char *name = options_parse(&stat_command, arguments, groups);
 	json_object *document = settings.json ? document_new() : NULL;
-	int fd = device_open(O_WRONLY);
+	json_object *queues = queues_read();
+	int fd = queues_open_device(queues);
 
-	if (name)
-		show_one(fd, name, document);
-	else
-		show_all(fd, document);
+	if (!name && fd >= 0)
+		show_pipelines(fd, document);
+	if (!name)
+		show_queues(queues, fd >= 0, document);
+	else if (fd < 0 || !show_pipeline(fd, name, document))
+		show_queue(find_queue(queues, name), document);
 	if (document)
 		document_print(document);
-	close(fd);
+	json_object_put(queues);
+	if (fd >= 0)
+		close(fd);
 	return EXIT_SUCCESS;
 }
 
 const struct command stat_command = {
 	.name = "stat",
-	.operand = "[PIPELINE]",
-	.summary = "Print the module's totals and each pipeline's counters",
+	.operand = "[NAME]",
+	.summary = "Print the counters of each pipeline and each driver's queue",
 	.example = "default --json",
 	.run = run,
 };

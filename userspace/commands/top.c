@@ -2,8 +2,8 @@
 #include <curses.h>
 
 #include "commands.h"
-#include "device/device.h"
 #include "report/overview.h"
+#include "report/queues.h"
 #include "system/waiting.h"
 
 #define FIRST_INTERVAL_NS	(200 * ABI_MS)
@@ -26,7 +26,7 @@ static const struct option options[] = {
 
 static void advance(struct view *view)
 {
-	free(view->before);
+	snapshot_free(view->before);
 	view->before = view->now;
 	view->now = snapshot_take(view->fd);
 }
@@ -127,18 +127,22 @@ static int run(char **arguments)
 {
 	struct view view = { .interval_ns = ABI_SECOND };
 	const struct option_group groups[] = { { "Options", options, &view }, { } };
+	json_object *queues;
 
 	options_parse(&top_command, arguments, groups);
-	view.fd = device_open(O_WRONLY);
+	queues = queues_read();
+	view.fd = queues_open_device(queues);
+	json_object_put(queues);
 	catch_interrupts();
 	advance(&view);
 	if (isatty(STDOUT_FILENO))
 		show_live(&view);
 	else
 		show_plain(&view);
-	free(view.before);
-	free(view.now);
-	close(view.fd);
+	snapshot_free(view.before);
+	snapshot_free(view.now);
+	if (view.fd >= 0)
+		close(view.fd);
 	return EXIT_SUCCESS;
 }
 

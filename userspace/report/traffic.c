@@ -4,21 +4,6 @@
 #include "load/mix.h"
 #include "traffic.h"
 
-/* A name may hold any bytes. Those that are not printable UTF-8 become \xNN. Free the result. */
-static char *as_text(const char *name)
-{
-	char *text = zalloc(strlen(name) + 1, sizeof("\\xNN")), *end = text;
-
-	for (size_t length; *name; name += length ?: 1) {
-		length = printable_length(name);
-		if (length)
-			end = mempcpy(end, name, length);
-		else
-			end += sprintf(end, "\\x%02x", (unsigned char)*name);
-	}
-	return text;
-}
-
 static void report_name(const char *lead, const char *name)
 {
 	char *text = as_text(name);
