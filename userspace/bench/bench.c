@@ -31,9 +31,9 @@ struct trial *bench_trials(const struct bench *bench, const struct load *load)
 	return trials;
 }
 
-void bench_run(struct bench *bench, struct trial *trials, unsigned int count)
+void bench_run_to(struct bench *bench, struct trial *trials, unsigned int count, unsigned int runs)
 {
-	bench->failed |= !trials_run(trials, count, bench->repeat, bench->part);
+	bench->failed |= !trials_run(trials, count, runs, bench->part);
 	for (const struct trial *t = trials; t < trials + count; t++) {
 		/* Only the atomic mechanisms are expected to refuse a load. */
 		if (!t->refusal || !mechanism_facts[given_or(t->load.config.mechanism, OURS)].may_sleep)
@@ -41,6 +41,11 @@ void bench_run(struct bench *bench, struct trial *trials, unsigned int count)
 		complain("%s: %s could not run: %s", bench->part, t->name, t->reason);
 		bench->failed = true;
 	}
+}
+
+void bench_run(struct bench *bench, struct trial *trials, unsigned int count)
+{
+	bench_run_to(bench, trials, count, bench->repeat);
 }
 
 json_object *bench_title(struct bench *bench, const char *options, u64 duration_ns,

@@ -76,6 +76,8 @@ static inline bool is_rival(u64 mechanism)
 struct load bench_load(const struct bench *bench, const char *options, u64 ms);
 /* As trials_of_mechanisms(), of those that the user chose, or else ours and its rivals. */
 struct trial *bench_trials(const struct bench *bench, const struct load *load);
+/* Brings each trial up to @runs, or to &bench.repeat. */
+void bench_run_to(struct bench *bench, struct trial *trials, unsigned int count, unsigned int runs);
 void bench_run(struct bench *bench, struct trial *trials, unsigned int count);
 /* Starts a table. Returns its JSON, or NULL after printing its title. */
 json_object *bench_title(struct bench *bench, const char *options, u64 duration_ns,

@@ -10,10 +10,14 @@
 #define PERIOD_NS	(197 * MICROSECOND)
 #define BOUND_US	100
 
+/* The fields after the latches are the thread's until it is joined. */
 struct watcher {
 	struct latch ready, stop;
-	u64 longest_ns;		/* the thread's, until it is joined */
-	int error;		/* likewise */
+	int error;
+	size_t count;
+	struct wake {
+		u64 due_ns, ran_ns;
+	} *wakes;
 };
 
 static void *watch(void *argument)
@@ -27,28 +31,51 @@ static void *watch(void *argument)
 	while (!w->error) {
 		u64 due_ns = now_ns() + PERIOD_NS;
 		bool stop = latch_wait(&w->stop, due_ns);
+		struct wake wake = { due_ns, larger(now_ns(), due_ns) };
 
-		w->longest_ns = larger(w->longest_ns, excess(now_ns(), due_ns));
+		w->wakes = resize(w->wakes, w->count + 1, sizeof(wake));
+		w->wakes[w->count++] = wake;
 		if (stop)
 			break;
 	}
 	return NULL;
 }
 
-/* In microseconds, over all the runs of a trial; NAN if it did not run. */
-static double longest_wait(struct bench *bench, struct trial *trial)
+/*
+ * In microseconds, from the start of a run to the end of its drain; NAN if it did not run.
+ * Making and freeing a pipeline is left out: there the page allocator has stretches of its own.
+ */
+static double wait_in_run(struct bench *bench, struct trial *trial)
 {
 	struct watcher watcher = { };
 	pthread_t thread = spawn(watch, &watcher);
+	unsigned int before = trial->runs;
+	double longest = NAN;
 
 	latch_wait(&watcher.ready, NEVER);
 	if (watcher.error)
 		complain("%s: cannot run a SCHED_FIFO task: %s", bench->part, strerror(watcher.error));
 	else
-		bench_run(bench, trial, 1);
+		bench_run_to(bench, trial, 1, before + 1);
 	latch_open(&watcher.stop);
 	pthread_join(thread, NULL);
-	return trial->runs ? (double)watcher.longest_ns / MICROSECOND : NAN;
+	for (size_t i = 0; i < watcher.count && trial->runs > before; i++) {
+		struct wake wake = watcher.wakes[i];
+
+		if (wake.ran_ns > trial->started_ns && wake.due_ns < trial->ended_ns)
+			longest = fmax(longest, (double)(wake.ran_ns - wake.due_ns) / MICROSECOND);
+	}
+	free(watcher.wakes);
+	return longest;
+}
+
+static double longest_wait(struct bench *bench, struct trial *trial)
+{
+	double longest = NAN;
+
+	for (u64 run = 0; run < bench->repeat && trial->name && !trial->refusal; run++)
+		longest = fmax(longest, wait_in_run(bench, trial));
+	return longest;
 }
 
 /* Raises @ours and @others to the longest waits beside one load, less one handler's time. */
@@ -61,7 +88,7 @@ static void wait_beside(struct bench *bench, const char *options, double *ours, 
 	for (int i = 0; i < MECHANISMS; i++) {
 		double *most = i == OURS ? ours : others;
 
-		waits_us[i] = trials[i].name ? longest_wait(bench, &trials[i]) : NAN;
+		waits_us[i] = longest_wait(bench, &trials[i]);
 		*most = fmax(*most, waits_us[i] - (double)load.config.work_ns / MICROSECOND);
 	}
 	bench_table(bench, options, trials, MECHANISMS, METRIC_THROUGHPUT, "wait", waits_us);

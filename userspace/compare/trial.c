@@ -59,6 +59,8 @@ void trial_record(struct trial *trial, const struct result *result)
 	for (int metric = 0; metric < METRICS; metric++)
 		trial->samples[metric][trial->runs] = figures[metric];
 	trial->runs++;
+	trial->started_ns = result->stats.started_ns;
+	trial->ended_ns = result->stats.now_ns;
 	trial->timed_one_in = result_time_every(result);
 	trial->failed |= !result_ok(result);
 	if (trial->requirement) {

@@ -38,6 +38,8 @@ extern const char *const metric_names[];
  * @miss: how a run missed @requirement, or ""
  * @slack_ns: what the handler leaves of the tightest goal that a hold counts towards
  * @timed_one_in: the latencies are samples if this is over 1
+ * @started_ns: when the latest run started
+ * @ended_ns: when it had drained
  * @runs: finished so far
  * @samples: of each run
  */
@@ -51,6 +53,8 @@ struct trial {
 	struct sentence miss;
 	u64 slack_ns;
 	u64 timed_one_in;
+	u64 started_ns;
+	u64 ended_ns;
 	unsigned int runs;
 	double samples[METRICS][MAX_REPEATS];
 };
