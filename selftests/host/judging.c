@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Requirements, the search for a capacity and the ranking, on made-up runs whose
- * right answers are known. The linker puts the model below in place of try_load().
+ * Requirements, the search for a capacity, the ranking and a diagnosis, on made-up runs
+ * whose right answers are known. The linker puts each __wrap_ function in place of the module.
  */
 #include <math.h>
 
 #include "compare/capacity.h"
 #include "compare/ranking.h"
+#include "report/diagnose.h"
 
 #define US	MICROSECOND
 
@@ -203,6 +204,27 @@ static void rankings(void)
 	      rank(t, 5, METRIC_CPU, false).winner == &t[2]);
 }
 
+bool __wrap_load_is_accepted(const struct load *load);
+bool __wrap_load_is_accepted(const struct load *load)
+{
+	return load->source == SOURCE_WRITE;
+}
+
+static void contention(void)
+{
+	static struct result result;
+	struct diagnosis found[MAX_DIAGNOSES];
+
+	result.wanted = load_from("--source write --threads 4 --shards 1024");
+	result.load = result.wanted;
+	result.stats.counters = (struct halfsync_counters){ .offered = 10000, .contended = 200 };
+	check("a lock that is seldom taken", !diagnose(&result, found));
+	result.stats.counters.contended++;
+	check("contention, with only the remedy that is accepted",
+	      diagnose(&result, found) == 1 && !strcmp(found->name, "queue-contention") &&
+	      found->remedies.count == 1 && !strcmp(found->remedies.options[0], "--threads 2"));
+}
+
 int main(void)
 {
 	spellings();
@@ -210,5 +232,6 @@ int main(void)
 	proofs();
 	searches();
 	rankings();
+	contention();
 	return failures > 0;
 }

@@ -210,10 +210,10 @@ unknown_idle_time() {
 	grep -E '^halfsync top: .* completed/s, instructions clock' "$tmp/stdout"
 }
 
-# It needs two CPUs to run at once, which a busy host allows only now and then.
+# A busy host seldom runs two CPUs at once, so judging.c tests the diagnosis that follows.
 contention() {
 	"$vm" --cpus 2 -- sh -c 'insmod halfsync.ko && for try in $(seq 30); do
-		halfsync load $1 | grep "^diagnosis: queue contention" && exit; done; exit 1' \
+		halfsync load $1 | grep -E " contended +[1-9]" && exit; done; exit 1' \
 		sh "$(provocations | sed -n 's/^queue-contention //p')"
 }
 
@@ -380,7 +380,7 @@ check "the tool builds with sanitizers" \
 check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
 check "--verify and the ledger check catch planted faults" unit_test selftests/host/verdicts.c
 check "requirements, searches and rankings give known answers" \
-	unit_test selftests/host/judging.c -Wl,--wrap=try_load
+	unit_test selftests/host/judging.c -Wl,--wrap=try_load,--wrap=load_is_accepted
 check "--help has a valid example, and the man page every option" help_and_man_page
 check "a mistake is named, and exits 2" mistakes
 check "values are read as people type them, and a comma is not misread" values_as_typed
@@ -393,7 +393,7 @@ for name in source-overrun queue-too-deep handoff-cost copy-cost context-switch-
 	check "diagnosis: $name" diagnosed $name
 done
 check "top leaves out a busy time that the kernel cannot give" unknown_idle_time
-check "diagnosis: queue-contention" contention
+check "a lock that is found taken is counted" contention
 check "a healthy run has no diagnosis" healthy
 check "the JSON of load is labelled and consistent" load_json
 check "sweep finds the knee" knees

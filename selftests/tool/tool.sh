@@ -78,7 +78,7 @@ module_refusal() {
 	shows 'inline.*sleep'
 	prints 2 load --mechanism workqueue --source write --keys 4 --count 10
 	shows 'workqueue.*key'
-	prints 2 load --source write --rate 1k --count 10 --arrival poisson --burst 8
+	prints 2 load --source write --rate 1k --count 10 --arrival periodic --burst 8
 	shows 'burst needs arrival burst'
 }
 
