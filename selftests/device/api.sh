@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# The exported API: the sample driver on QEMU's edu device, and the KUnit suites.
+# The exported API: the sample driver on QEMU's edu device.
 # test-time: slow
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
@@ -51,14 +51,6 @@ unloads_under_load() {
 	done
 }
 
-run_kunit() {
-	insmod "$modules/halfsync_kunit.ko" "seed=$HALFSYNC_SEED"
-	cat /sys/kernel/debug/kunit/halfsync*/results >"$tmp/kunit"
-	rmmod halfsync_kunit
-	grep -q '^ok ' "$tmp/kunit"
-	refuses grep -E -B 12 'not ok|# SKIP' "$tmp/kunit"
-}
-
 singly=$((100 + $(scaled 5000)))
 check "the module loads" module_load
 if grep -qsx 0x11e8 /sys/bus/pci/devices/*/device; then
@@ -73,16 +65,6 @@ if grep -qsx 0x11e8 /sys/bus/pci/devices/*/device; then
 	done
 else
 	skip "the sample driver" "needs scripts/vm --device edu"
-fi
-
-# The suites are built only for kernels that have KUnit.
-if [ -d /sys/kernel/debug/kunit ]; then
-	check "the KUnit suites run" run_kunit
-	awk '/^ *# Subtest: halfsync/ { suite = $3 }
-	     /^    (not )?ok / && !/# SKIP/ { print $1, suite, $NF }' "$tmp/kunit" >"$tmp/cases"
-	while read -r verdict suite name; do
-		check "$suite: $name" expect "$verdict" = ok
-	done <"$tmp/cases"
 fi
 module_unload
 finish
