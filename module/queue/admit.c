@@ -10,12 +10,12 @@ bool hsq_has_room(const struct hsq_shard *shard, u32 tenant)
 	       shard->backlog.by_tenant[tenant] < queue->tenant_share;
 }
 
-/* hsq_admit() of an item that may have attributes, or be due for timing. */
-void hsq_admit_any(struct hsq_shard *shard, struct halfsync_item *item)
+/* Takes in an item for which there is room. hsq_note_admitted() must follow. */
+void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	item->held = NULL;
 	item->admitted_ns = 0;
-	if (--shard->waits.until_timed <= 0) {
+	if (!--shard->waits.until_timed) {
 		shard->waits.until_timed = HSQ_TIME_EVERY;
 		item->admitted_ns = local_clock();
 	}
@@ -23,8 +23,11 @@ void hsq_admit_any(struct hsq_shard *shard, struct halfsync_item *item)
 		hsq_deadline_add(shard, item);
 	shard->stats.keyed += !!(item->flags & HALFSYNC_KEYED);
 	shard->stats.urgent += !!(item->flags & HALFSYNC_URGENT);
-	hsq_admit(shard, item, item->flags & HALFSYNC_KEYED || item->deadline_ns || item->admitted_ns ?
-			       HSQ_WAITING : HSQ_PLAIN);
+	item->role = item->flags & HALFSYNC_KEYED || item->deadline_ns || item->admitted_ns ?
+		     HSQ_WAITING : HSQ_PLAIN;
+	item->epoch = shard->epoch;
+	WRITE_ONCE(item->shard, shard);
+	hsq_backlog_add(&shard->backlog, item);
 }
 
 /* Removes a waiting item. The caller hands it back before it drops the lock. */
@@ -100,7 +103,7 @@ int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item)
 		if (err) {
 			hsq_disown(item);
 		} else {
-			hsq_admit_any(shard, item);
+			hsq_admit(shard, item);
 			hsq_note_admitted(shard, 1);
 		}
 	}

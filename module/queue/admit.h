@@ -8,7 +8,7 @@
 
 bool hsq_has_room(const struct hsq_shard *shard, u32 tenant);
 int hsq_make_room(struct hsq_shard *shard, u32 tenant);
-void hsq_admit_any(struct hsq_shard *shard, struct halfsync_item *item);
+void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item);
 void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item);
 
 /* These two take the lock themselves, or need none. */
@@ -21,16 +21,7 @@ static inline bool hsq_own(struct hsq_shard *shard, struct halfsync_item *item)
 	return !cmpxchg(&item->shard, NULL, shard);
 }
 
-/* Takes in an item for which there is room. hsq_note_admitted() must follow. */
-static __always_inline void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item,
-				      enum hsq_role role)
-{
-	hsq_backlog_add(&shard->backlog, item);
-	item->role = role;
-	item->epoch = shard->epoch;
-	WRITE_ONCE(item->shard, shard);
-}
-
+/* Counts the items that have just been admitted. */
 static __always_inline void hsq_note_admitted(struct hsq_shard *shard, u32 count)
 {
 	shard->unfinished += count;

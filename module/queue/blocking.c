@@ -65,12 +65,13 @@ static void hsq_sched_in(struct preempt_notifier *notifier, int cpu)
 	WRITE_ONCE(worker->began_ns, worker->began_ns + now_ns - worker->left_ns);
 	/* Pairs with running_ns(), which must not take the time away for running time. */
 	smp_store_release(&worker->left_ns, 0);
+	if (READ_ONCE(worker->state) != HSQ_ASIDE)
+		WRITE_ONCE(shard->pool.latest, worker);
 	if (READ_ONCE(worker->state) != HSQ_BLOCKED)
 		return;
 
 	atomic_inc(&shard->pool.running);
 	WRITE_ONCE(worker->state, HSQ_RUNNING);
-	WRITE_ONCE(shard->pool.latest, worker);
 	WRITE_ONCE(shard->watch.progress_ns, now_ns);
 	WRITE_ONCE(worker->round, 0);
 }

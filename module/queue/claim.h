@@ -31,12 +31,14 @@ static __always_inline struct halfsync_item *hsq_claim_next(struct hsq_shard *sh
 static __always_inline void hsq_call_back(const struct halfsync_queue_config *config,
 					  struct hsq_claim *claim, struct halfsync_item *item)
 {
-	trace_halfsync_item_start(config->name, claim->shard->index, item);
+	if (trace_halfsync_item_start_enabled())
+		trace_halfsync_item_start(config->name, claim->shard->index, item);
 	if (unlikely(claim->role))
 		hsq_call_back_unusual(claim, item);
 	else
 		config->ops.run(config->data, item);
-	trace_halfsync_item_end(config->name, claim->shard->index, item);
+	if (trace_halfsync_item_end_enabled())
+		trace_halfsync_item_end(config->name, claim->shard->index, item);
 }
 
 /* Accounts for a claim whose callback has returned, and may have freed the item. */

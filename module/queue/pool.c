@@ -14,12 +14,12 @@
 
 #define IDLE_TIMEOUT	HZ
 
-/* Should a shard with @idle idle workers have more? It wants one for every four in use. */
+/* Should a shard with @idle idle workers have more? It wants some once any are away. */
 static bool is_short(const struct hsq_shard *shard, u32 idle)
 {
-	int away = shard->stats.workers - shard->pool.idle_count - atomic_read(&shard->pool.running);
+	int away = hsq_pool_away(shard);
 
-	return away > 4 * (int)idle;
+	return away > 0 && idle < 2 + away / 4;
 }
 
 bool hsq_pool_is_low(const struct hsq_shard *shard)

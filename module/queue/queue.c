@@ -125,6 +125,7 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 		shard->index = shard - queue->shards;
 		raw_spin_lock_init(&shard->lock);
 		INIT_LIST_HEAD(&shard->waiters);
+		shard->waits.until_timed = 1;
 		hsq_source_init(shard);
 		hsq_pool_init(shard);
 		hsq_watch_init(shard);

@@ -67,10 +67,11 @@ static void start_worker(struct hsq_shard *shard)
 	WRITE_ONCE(source->polling, polling);
 }
 
-static bool should_spread(struct hsq_shard *shard, u32 running)
+static bool should_spread(struct hsq_shard *shard, u32 running, bool stalled)
 {
-	return running < shard->pool.max_running && shard->backlog.nonempty &&
-	       shard->backlog.waiting * hsq_typical_ns(&shard->watch) > running * SPREAD_BACKLOG_NS;
+	u64 backlog_ns = shard->backlog.waiting * hsq_typical_ns(&shard->watch);
+
+	return shard->backlog.nonempty && (stalled || backlog_ns > running * SPREAD_BACKLOG_NS);
 }
 
 static void set_mask(struct hsq_shard *shard)
@@ -95,6 +96,9 @@ static void set_mask(struct hsq_shard *shard)
  */
 void hsq_settle(struct hsq_shard *shard)
 {
+	struct hsq_source *source = &shard->source;
+	struct hsq_watch *watch = &shard->watch;
+	bool stalled = false;
 	u32 running;
 
 	lockdep_assert_held(&shard->lock);
@@ -102,19 +106,19 @@ void hsq_settle(struct hsq_shard *shard)
 
 	/* Pairs with hsq_sched_out(): it sees the work, or we see that it has stopped. */
 	smp_mb();
-	running = atomic_read(&shard->pool.running);
-	if (running && !shard->watch.armed && hsq_needs_worker(shard))
-		running -= hsq_watch_worker(shard);
+	if (!watch->armed && atomic_read(&shard->pool.running) && hsq_needs_worker(shard))
+		stalled = hsq_watch_worker(shard);
 
+	running = atomic_read(&shard->pool.running);
 	if (!running)
 		start_worker(shard);
-	else if (unlikely(should_spread(shard, running)))
+	else if (unlikely(running < shard->pool.max_running) && should_spread(shard, running, stalled))
 		wake_worker(shard);
 
-	if (shard->source.polling && !shard->watch.armed)
+	if (source->polling ? !watch->armed || watch->distant : source->unread && !watch->armed)
 		hsq_watch_arm(shard);
 	set_mask(shard);
 	if (unlikely(!list_empty(&shard->waiters)))
 		hsq_wake_waiters(shard);
-	shard->unsteady = !list_empty(&shard->waiters) | !shard->watch.armed | shard->source.throttled;
+	shard->unsteady = !list_empty(&shard->waiters) | !watch->armed | source->throttled;
 }

@@ -153,6 +153,12 @@ static inline u32 hsq_used(const struct hsq_shard *shard)
 	return shard->backlog.waiting + shard->suspended;
 }
 
+/* How many workers are asleep in a callback, or set aside. */
+static inline int hsq_pool_away(const struct hsq_shard *shard)
+{
+	return shard->stats.workers - shard->pool.idle_count - atomic_read(&shard->pool.running);
+}
+
 /* Is an item ready to run, or may one be in the device that no interrupt will announce? */
 static inline bool hsq_needs_worker(const struct hsq_shard *shard)
 {

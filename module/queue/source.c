@@ -25,8 +25,38 @@ static noinline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
 	if (why)
 		config->ops.drop(config->data, item, why);
 	else
-		hsq_admit_any(shard, item);
+		hsq_admit(shard, item);
 	return !why;
+}
+
+/* What screen() comes to for the items at the front that have no attributes, only sooner. */
+static __always_inline void admit_plain(struct hsq_shard *shard, struct halfsync_batch *batch)
+{
+	u32 count, most = min_t(u32, batch->count, shard->waits.until_timed - 1);
+	struct hsq_backlog *backlog = &shard->backlog;
+	struct list_head *last = backlog->ready[0].prev;
+	struct llist_node *node = batch->first;
+	u32 epoch = shard->epoch;
+
+	for (count = 0; count < most; count++, node = node->next) {
+		struct halfsync_item *item = container_of(node, struct halfsync_item, node);
+
+		if (unlikely(item->flags || item->tenant || item->deadline_ns))
+			break;
+		item->role = HSQ_PLAIN;
+		item->epoch = epoch;
+		WRITE_ONCE(item->shard, shard);
+		item->link.prev = last;
+		last->next = &item->link;
+		last = &item->link;
+	}
+	last->next = &backlog->ready[0];
+	backlog->ready[0].prev = last;
+	WRITE_ONCE(backlog->nonempty, backlog->nonempty | !!count);
+	backlog->waiting += count;
+	shard->waits.until_timed -= count;
+	batch->first = node;
+	batch->count -= count;
 }
 
 /* Moves what fits from the device to the backlog. Returns how many items it got. */
@@ -36,8 +66,6 @@ u32 hsq_fetch(struct hsq_shard *shard)
 	const struct halfsync_queue_config *config = &queue->config;
 	struct halfsync_batch batch = {};
 	u32 budget = HALFSYNC_MAX_FETCH, count, admitted;
-	struct llist_node *node;
-	bool screens;
 
 	lockdep_assert_held(&shard->lock);
 	if (unlikely(shard->source.closed || !config->ops.fetch))
@@ -54,17 +82,11 @@ u32 hsq_fetch(struct hsq_shard *shard)
 	shard->source.fetched = true;
 	shard->source.moderation.events += count;
 	admitted = count;
-	screens = !queue->pushes_back || shard->backlog.by_tenants;
-	node = batch.first;
-	for (u32 left = count; left; left--) {
-		struct halfsync_item *item = container_of(node, struct halfsync_item, node);
-
-		node = node->next;
-		if (unlikely(screens || item->flags || item->tenant || item->deadline_ns ||
-			     --shard->waits.until_timed <= 0))
-			admitted -= !screen(shard, item);
-		else
-			hsq_admit(shard, item, HSQ_PLAIN);
+	while (batch.count) {
+		if (likely(queue->pushes_back && !shard->backlog.by_tenants))
+			admit_plain(shard, &batch);
+		if (unlikely(batch.count))
+			admitted -= !screen(shard, hsq_batch_pop(&batch));
 	}
 	hsq_note_admitted(shard, admitted);
 	return count;

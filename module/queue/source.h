@@ -19,6 +19,7 @@ struct hsq_shard;
  *	interrupt for the rest, so a worker must fetch. hsq_sched_out() also reads it.
  * @fetched: some item has been fetched since the last interrupt
  * @crowded: events have arrived behind a running worker since one was last woken
+ * @linger_credit: positive while polling an empty device for a moment pays
  * @throttle_at: the high watermark, or never if the policy drops instead; constant
  * @moderation: whether a hold pays
  * @hold_timer: ends a hold
@@ -32,6 +33,7 @@ struct hsq_source {
 	bool unread;
 	bool fetched;
 	bool crowded;
+	int linger_credit;
 	u32 throttle_at;
 	struct hsq_moderation moderation;
 	struct hrtimer hold_timer;

@@ -11,14 +11,14 @@
 
 /**
  * struct hsq_waits - how long items have waited to start; under the shard's lock
- * @until_timed: items to admit until the next is timed
+ * @until_timed: the next item to be timed is this many admissions away
  * @count: items timed
  * @sum_ns: their waits
  * @max_ns: the longest
  * @bins: a histogram; also read without the lock
  */
 struct hsq_waits {
-	int until_timed;
+	u32 until_timed;
 	u64 count;
 	u64 sum_ns;
 	u64 max_ns;

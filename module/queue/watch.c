@@ -113,7 +113,7 @@ static s64 stall_left_ns(struct hsq_watch *watch, u64 now_ns)
 {
 	if (!READ_ONCE(watch->progress_ns))
 		WRITE_ONCE(watch->progress_ns, now_ns);
-	return READ_ONCE(watch->progress_ns) + watch->stall_ns - now_ns;
+	return READ_ONCE(watch->progress_ns) + (watch->stall_ns ?: USUAL_LOOK_NS) - now_ns;
 }
 
 /* Can the running worker be trusted to poll the device soon? */
@@ -151,6 +151,9 @@ void hsq_watch_arm(struct hsq_shard *shard)
 	u64 now_ns = local_clock();
 	s64 delay_ns = stall_left_ns(watch, now_ns);
 
+	if (shard->queue->config.clock)
+		return;
+	watch->distant = !shard->source.polling && watch->stall_ns < USUAL_LOOK_NS;
 	if (!shard->source.polling)
 		delay_ns = USUAL_LOOK_NS;
 	if (watch->items < watch->close_until) {
@@ -164,20 +167,22 @@ void hsq_watch_arm(struct hsq_shard *shard)
 	hrtimer_start(&watch->timer, max_t(s64, delay_ns, SHORTEST_NS / 2), TIMER_MODE);
 }
 
-/* Looks at a shard that depends on its running worker. True if that is now set aside. */
+/* Looks at a shard that depends on its running worker. True if that needs help. */
 bool hsq_watch_worker(struct hsq_shard *shard)
 {
 	u64 now_ns = local_clock();
+	bool stalled;
 
 	if (shard->queue->config.clock)
 		return false;
 	check_overload(shard, now_ns);
 	if (set_aside_if_slow(shard, now_ns))
 		return true;
-	if (stall_left_ns(&shard->watch, now_ns) <= 0)
+	stalled = stall_left_ns(&shard->watch, now_ns) <= 0;
+	if (stalled)
 		WRITE_ONCE(shard->source.polling, false);
 	hsq_watch_arm(shard);
-	return false;
+	return stalled;
 }
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
@@ -188,6 +193,9 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 	/* Between two workers none is counted as running, but the CPU is not free. */
 	if (!atomic_read(&shard->pool.running) && !hsq_worker_of(current))
 		shard->watch.looked_ns = 0;
+	/* No worker may be free to fetch what an edge-triggered device still has. */
+	if (shard->source.unread && !shard->source.polling)
+		hsq_poll(shard);
 	/* hsq_settle() takes the look, if one is still needed. */
 	shard->watch.armed = false;
 	hsq_unlock(shard, flags);

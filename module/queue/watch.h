@@ -11,16 +11,13 @@ struct hsq_shard;
 #define HSQ_TYPICAL_ITEMS	128
 /* An item is long if it runs this many times as long as that. */
 #define HSQ_LONG_FACTOR		32
-/* Added to that when planning a round, which keeps it under HSQ_TYPICAL_ITEMS items. */
-#define HSQ_ITEM_NS		500
-/* An urgent item is not left unseen in the device for much longer. */
-#define HSQ_URGENT_ROUND_NS	(4 * NSEC_PER_USEC)
-/* No real-time worker keeps a CPU for longer: PREEMPT_RT's timers and RCU need it too. */
+/* After this long without rest, workers leave real time: PREEMPT_RT's timers need the CPU. */
 #define HSQ_HOG_NS		(500 * NSEC_PER_MSEC)
 
 /**
  * struct hsq_watch - what is known of a shard's pace; under its lock. Times are local_clock().
  * @armed: @timer is pending
+ * @distant: for later than @stall_ns, since the line was not being polled
  * @stall_ns: the line is not left masked behind one item for longer; constant
  * @round_ns: about how long a round of items may take; constant
  * @progress_ns: When a worker last began or resumed a round, or 0 if one has been woken
@@ -28,18 +25,21 @@ struct hsq_shard;
  * @typical_sum_ns: the time that an item typically runs, times %HSQ_TYPICAL_ITEMS
  * @items: how many have been timed
  * @close_until: a long item has been seen, so look closely until @items reaches this
+ * @sleepy_until: a worker has come back from a sleep; likewise
  * @looked_ns: when the watch last found the shard busy
  * @busy_since_ns: since when every look has
  * @timer: takes the next look
  */
 struct hsq_watch {
 	bool armed;
+	bool distant;
 	u32 stall_ns;
 	u32 round_ns;
 	u64 progress_ns;
 	u64 typical_sum_ns;
 	u64 items;
 	u64 close_until;
+	u64 sleepy_until;
 	u64 looked_ns;
 	u64 busy_since_ns;
 	struct hrtimer timer;
@@ -55,14 +55,6 @@ void hsq_note_unusual_round(struct hsq_watch *watch, s64 excess_ns);
 static inline u64 hsq_typical_ns(const struct hsq_watch *watch)
 {
 	return watch->typical_sum_ns / HSQ_TYPICAL_ITEMS;
-}
-
-/* How many items a worker may run before it reads the clock and the device again. */
-static inline u32 hsq_round_length(const struct hsq_watch *watch, bool urgent)
-{
-	if (unlikely(watch->items < watch->close_until))
-		return 1;
-	return (urgent ? HSQ_URGENT_ROUND_NS : watch->round_ns) / (hsq_typical_ns(watch) + HSQ_ITEM_NS);
 }
 
 /* Learns from @count items that were on the CPU for @ran_ns in all. */

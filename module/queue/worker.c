@@ -7,16 +7,42 @@
  */
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
+#include <linux/sched/rt.h>
+#include <linux/sched/stat.h>
 
 #include "blocking.h"
 #include "claim.h"
 #include "priority.h"
+
+/* How long an urgent item may wait unseen in the device, and a sleeper for the CPU. */
+#define URGENT_ROUND_NS		(4 * NSEC_PER_USEC)
+#define SLEEPER_ROUND_NS	(12 * NSEC_PER_USEC)
+/* For this many items after one sleeper has come back, others are expected to. */
+#define SLEEPY_ITEMS		32
+/* About what it takes to leave the CPU. Coming back for the next event takes twice that. */
+#define LINGER_NS		(3 * NSEC_PER_USEC)
 
 /* Does hsq_settle() have anything to do, now that a running worker has claimed an item? */
 static bool is_unsettled(const struct hsq_shard *shard)
 {
 	return !list_empty(&shard->waiters) || (!shard->watch.armed && hsq_needs_worker(shard)) ||
 	       (shard->source.throttled && hsq_used(shard) <= shard->queue->config.low_watermark);
+}
+
+/* How many items a worker may run before it reads the clock and the device again. */
+static u32 round_length(const struct hsq_shard *shard)
+{
+	const struct hsq_watch *watch = &shard->watch;
+	u32 round_ns = watch->round_ns;
+
+	if (unlikely(watch->items < watch->close_until))
+		return 1;
+	if (unlikely(shard->stats.urgent))
+		round_ns = URGENT_ROUND_NS;
+	else if (unlikely(watch->items < watch->sleepy_until))
+		round_ns = min_t(u32, round_ns, SLEEPER_ROUND_NS);
+	/* The extra 500 keeps a round well under HSQ_TYPICAL_ITEMS. */
+	return round_ns / (hsq_typical_ns(watch) + 500) + 1;
 }
 
 /* Runs items one by one, until the round is over or none is ready. Returns how many. */
@@ -51,7 +77,7 @@ static u64 run_round(struct hsq_shard *shard, struct hsq_worker *worker, u64 now
 {
 	u32 count;
 
-	WRITE_ONCE(worker->round, hsq_round_length(&shard->watch, shard->stats.urgent));
+	WRITE_ONCE(worker->round, round_length(shard));
 	WRITE_ONCE(worker->began_ns, now_ns);
 	WRITE_ONCE(shard->watch.progress_ns, now_ns);
 	WRITE_ONCE(shard->pool.latest, worker);
@@ -59,6 +85,8 @@ static u64 run_round(struct hsq_shard *shard, struct hsq_worker *worker, u64 now
 	count = run_items(shard, worker);
 	worker->in_round = false;
 	now_ns = local_clock();
+	if (unlikely(!READ_ONCE(worker->round)))
+		shard->watch.sleepy_until = shard->watch.items + SLEEPY_ITEMS;
 	if (likely(READ_ONCE(worker->state) != HSQ_ASIDE))
 		hsq_note_round(&shard->watch, count, now_ns - worker->began_ns);
 	return now_ns;
@@ -85,6 +113,53 @@ static void unlock(struct hsq_shard *shard)
 {
 	hsq_settle(shard);
 	raw_spin_unlock_irq(&shard->lock);
+}
+
+/*
+ * The device is empty. If events have lately come within moments of that, it is cheaper
+ * to poll on than to leave and be woken, provided that no other task wants the CPU.
+ */
+static bool linger(struct hsq_shard *shard, u64 *now_ns)
+{
+	struct hsq_source *source = &shard->source;
+	u64 until_ns = *now_ns + LINGER_NS;
+
+	if (!source->polling || source->moderation.bound_ns || ++source->linger_credit <= 0)
+		return false;
+	while (*now_ns < until_ns && source->polling && single_task_running()) {
+		unlock(shard);
+		raw_spin_lock_irq(&shard->lock);
+		*now_ns = poll_device(shard, local_clock());
+		if (shard->backlog.nonempty) {
+			source->linger_credit = min(source->linger_credit + 3, 64);
+			return true;
+		}
+	}
+	/* Once the credit is gone, it is tried one time in 32. */
+	source->linger_credit -= source->linger_credit > 4 ? 4 : 32;
+	return false;
+}
+
+/* Will a second running worker wait its turn, and be noticed if it blocks? */
+static bool can_stand_by(const struct hsq_shard *shard)
+{
+	return IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) && rt_task(current) &&
+	       shard->pool.max_running == 1;
+}
+
+/*
+ * A worker whose sleep has ended cannot preempt one of its own priority. So after a
+ * whole round, let it have the CPU. It carries on, and this one stands by.
+ */
+static bool give_way(struct hsq_shard *shard, struct hsq_worker *worker)
+{
+	if (likely(!hsq_pool_away(shard)) || !READ_ONCE(worker->round) || !can_stand_by(shard) ||
+	    single_task_running())
+		return false;
+	unlock(shard);
+	yield();
+	raw_spin_lock_irq(&shard->lock);
+	return true;
 }
 
 /* Comes back from being set aside, and takes the priority that the shard wants now. */
@@ -153,7 +228,7 @@ static void go_idle(struct hsq_shard *shard, struct hsq_worker *worker)
 /* Serves the shard until there is nothing left for this worker. */
 static void serve(struct hsq_shard *shard, struct hsq_worker *worker)
 {
-	bool may_spin = shard->queue->config.poll_ns;
+	bool may_spin = shard->queue->config.poll_ns, gave_way = false;
 	u64 woke_ns, now_ns;
 
 	raw_spin_lock_irq(&shard->lock);
@@ -165,13 +240,16 @@ static void serve(struct hsq_shard *shard, struct hsq_worker *worker)
 			adjust_priority(shard, worker);
 			now_ns = local_clock();
 		}
-		/* Another worker has come back from a sleep, and can carry on alone. */
-		if (unlikely(atomic_read(&shard->pool.running) > shard->pool.max_running))
+		if (unlikely(atomic_read(&shard->pool.running) > shard->pool.max_running) &&
+		    (gave_way || !can_stand_by(shard)))
 			break;
 		now_ns = poll_device(shard, now_ns);
 
-		if (likely(shard->backlog.nonempty)) {
+		if (likely(shard->backlog.nonempty) || linger(shard, &now_ns)) {
 			now_ns = run_round(shard, worker, now_ns);
+			gave_way = give_way(shard, worker);
+			if (unlikely(gave_way))
+				now_ns = local_clock();
 			may_spin = shard->queue->config.poll_ns;
 		} else if (shard->source.unread) {
 			/* None of what it fetched can run. Let interrupts in, and go on. */
