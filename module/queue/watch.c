@@ -157,11 +157,10 @@ void hsq_watch_arm(struct hsq_shard *shard)
 	if (!shard->source.polling)
 		delay_ns = USUAL_LOOK_NS;
 	if (watch->items < watch->close_until) {
-		/* If that has passed, the worker is off the CPU, or cannot be replaced. */
 		s64 left_ns = READ_ONCE(watch->progress_ns) + quantum_ns(watch) - now_ns;
 
-		if (left_ns > -(s64)SHORTEST_NS)
-			delay_ns = min(delay_ns, left_ns);
+		/* If that has passed, the worker is off the CPU or irreplaceable: back off. */
+		delay_ns = min(delay_ns, abs(left_ns));
 	}
 	watch->armed = true;
 	hrtimer_start(&watch->timer, max_t(s64, delay_ns, SHORTEST_NS / 2), TIMER_MODE);
