@@ -7,7 +7,8 @@
  *   softirq         one BH work item or tasklet, so the handler may not sleep
  */
 #include <linux/kfifo.h>
-#include <linux/slab.h>
+#include <linux/log2.h>
+#include <linux/vmalloc.h>
 
 #include "common/compat.h"
 #include "threads.h"
@@ -22,6 +23,7 @@ struct fifo_shard {
 	/* kfifo alone lacks the read barriers that arm64 needs. */
 	raw_spinlock_t lock;
 	DECLARE_KFIFO_PTR(fifo, struct sim_event *);
+	struct sim_event **slots;
 	struct work_struct work;
 	struct bh_work bh;
 };
@@ -155,11 +157,14 @@ static void resume_softirq(struct work_struct *work)
 static int fifo_setup_shard(struct mech_shard *shard)
 {
 	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
+	size_t bytes = roundup_pow_of_two(max(shard->mech->config->depth, 2ULL)) * sizeof(*fs->slots);
 
 	raw_spin_lock_init(&fs->lock);
 	INIT_WORK(&fs->work, shard->mech->may_sleep ? work_fn : resume_softirq);
 	bh_work_init(&fs->bh, softirq_fn);
-	return kfifo_alloc(&fs->fifo, max(shard->mech->config->depth, 2ULL), GFP_KERNEL);
+	/* kfifo_alloc() would clear half a megabyte at a stretch. */
+	fs->slots = vmalloc(bytes);
+	return fs->slots ? kfifo_init(&fs->fifo, fs->slots, bytes) : -ENOMEM;
 }
 
 static void fifo_teardown_shard(struct mech_shard *shard)
@@ -170,7 +175,7 @@ static void fifo_teardown_shard(struct mech_shard *shard)
 	bh_work_cancel(&fs->bh);
 	cancel_work_sync(&fs->work);
 	bh_work_cancel(&fs->bh);
-	kfifo_free(&fs->fifo);
+	vfree(fs->slots);
 }
 
 static void fifo_add_stats(struct mech_shard *shard, struct halfsync_stats *stats)
