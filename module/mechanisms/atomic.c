@@ -39,10 +39,13 @@ static unsigned long current_turn(void)
 
 /*
  * A softirq asks before each budget of events. Once a task is waiting, the softirqs of a
- * CPU get no more until it has run: the kernel then hands the rest to ksoftirqd.
+ * CPU get no more until it has run. Nor do they hold up a task that an interrupt's thread
+ * could not preempt. The kernel then hands the rest to ksoftirqd.
  */
 bool mech_softirq_must_yield(void)
 {
+	if (current->rt_priority > MECH_PRIORITY && !(current->flags & PF_KTHREAD))
+		return true;
 	return need_resched() && this_cpu_read(overdue_turn) == current_turn();
 }
 

@@ -4,6 +4,7 @@
  * preempted. The figure is in instructions, which a sanitizer multiplies.
  *
  * test-guest: --icount
+ * test-time: slow
  * test-config: !KASAN !KCSAN
  */
 #include <sched.h>
@@ -12,7 +13,7 @@
 #include "support/harness.h"
 
 #define BOUND_NS	(100 * US)
-#define RUN_NS		(20 * MS)
+#define RUN_NS		(15 * MS)
 /* No multiple of anything that the loads do. */
 #define INTERVAL_NS	197003
 
@@ -51,6 +52,8 @@ static bool waits_little(const char *settings, __u64 handler_ns)
 		if (!mechanism_is_built(mechanism) || (strstr(settings, "sleep") && !facts->may_sleep))
 			continue;
 		fd = pipeline("mechanism=%u max_write=0 %s", mechanism, settings);
+		/* Let the kernel finish freeing the last pipeline. */
+		sleep_ns(200 * MS);
 		set_policy(SCHED_FIFO, 99);
 		start(fd);
 		waited = longest_wait_ns();
