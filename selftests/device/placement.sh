@@ -89,10 +89,10 @@ threads_follow_their_line() {
 
 line_returns_after_hotplug() {
 	start_load --rate 1k --shards 1 --workers 1 --mechanism "$1" --cpus 1,2
-	echo 0 >$cpus/cpu1/online
+	echo 0 >"$cpus/cpu1/online"
 	expect "$(shard_field p1 cpu)" = 2
 	eventually gives 2 thread_cpus p1
-	echo 1 >$cpus/cpu1/online
+	echo 1 >"$cpus/cpu1/online"
 	expect "$(shard_field p1 cpu)" = 1
 	eventually gives 1 thread_cpus p1
 	stop_load
@@ -100,8 +100,8 @@ line_returns_after_hotplug() {
 
 write_stays_local() {
 	module_load
-	echo 0 >$cpus/cpu1/online
-	trap 'echo 1 >$cpus/cpu1/online' EXIT
+	echo 0 >"$cpus/cpu1/online"
+	trap 'echo 1 >"$cpus/cpu1/online"' EXIT
 	taskset -c 2 sh -c 'echo >/dev/halfsync'
 	expect "$(shard_field default offered)" = "0 0 1"
 }
@@ -109,9 +109,9 @@ write_stays_local() {
 # Uptime less idle time would count all the time that the CPU was offline. This compares
 # CPU time with the run's length, which a busy host cannot make it exceed.
 cost_is_true_across_hotplug() {
-	echo 0 >$cpus/cpu1/online
+	echo 0 >"$cpus/cpu1/online"
 	start_load --rate 100 --shards 1 --mechanism inline
-	echo 1 >$cpus/cpu1/online
+	echo 1 >"$cpus/cpu1/online"
 	stop_load
 	expect $(($(result cpu_ns_per_event) * $(counter completed))) -lt "$(result elapsed_ns)"
 }
@@ -120,19 +120,19 @@ cost_is_true_across_hotplug() {
 pinned_across_a_partition() {
 	module_load mechanism="$1" shards=2 workers=1
 	eventually gives "0 1" thread_cpus default
-	mkdir $cgroup/partition
-	echo 2 >$cgroup/partition/cpuset.cpus
-	echo root >$cgroup/partition/cpuset.cpus.partition
-	expect "$(cat $cgroup/partition/cpuset.cpus.partition)" = root
-	echo member >$cgroup/partition/cpuset.cpus.partition
-	rmdir $cgroup/partition
+	mkdir "$cgroup/partition"
+	echo 2 >"$cgroup/partition/cpuset.cpus"
+	echo root >"$cgroup/partition/cpuset.cpus.partition"
+	expect "$(cat "$cgroup/partition/cpuset.cpus.partition")" = root
+	echo member >"$cgroup/partition/cpuset.cpus.partition"
+	rmdir "$cgroup/partition"
 	expect "$(thread_cpus default)" = "0 1"
 }
 
 keeps_to_its_cpuset() {
-	mkdir $cgroup/small
-	echo 1-2 >$cgroup/small/cpuset.cpus
-	echo 0 >$cgroup/small/cgroup.procs
+	mkdir "$cgroup/small"
+	echo 1-2 >"$cgroup/small/cpuset.cpus"
+	echo 0 >"$cgroup/small/cgroup.procs"
 	placed "1 2"
 }
 
@@ -155,8 +155,8 @@ done
 check "with a CPU offline, a write goes to the local shard" write_stays_local
 check "CPU cost leaves out a CPU's time offline" cost_is_true_across_hotplug
 if kernel_has CPUSETS; then
-	mount -t cgroup2 cgroup $cgroup
-	echo +cpuset >$cgroup/cgroup.subtree_control
+	mount -t cgroup2 cgroup "$cgroup"
+	echo +cpuset >"$cgroup/cgroup.subtree_control"
 	for mechanism in halfsync leader-followers kthread-worker oneshot; do
 		check "$mechanism stays pinned across a cpuset partition" \
 			pinned_across_a_partition $mechanism

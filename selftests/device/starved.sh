@@ -8,6 +8,7 @@
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"
 
+# shellcheck disable=SC2016 # for the inner shell
 start_hog() {
 	taskset -c 1 chrt --fifo 99 sh -c 'touch "$1"; while :; do :; done' sh "$tmp/hogging" &
 	hog=$!

@@ -65,6 +65,7 @@ worker_threads() {
 }
 
 # pipeline_threads PIPELINE: the process ids of its workers and interrupt threads.
+# shellcheck disable=SC2013 # numbers
 pipeline_threads() {
 	local irq
 

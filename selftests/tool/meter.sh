@@ -27,6 +27,7 @@ start_loop() {
 	trap 'kill $loop' EXIT
 }
 
+# shellcheck disable=SC2120 # check passes them
 long_handlers() {
 	near "$(cost --rate 2k --work 200us --burst 8 --duration 40ms "$@")" 202000 2
 }
