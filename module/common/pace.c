@@ -24,6 +24,7 @@
 
 /* How long interrupts may follow each other without a break. */
 #define MAX_STRETCH_NS	(20 * NSEC_PER_USEC)
+#define SEND_AWAY_NS	(2 * NSEC_PER_USEC)
 
 /* Only its own CPU touches it, with interrupts off. */
 struct pace {
@@ -65,6 +66,7 @@ u64 pace_take_turn(void)
 	struct pace *pace = this_cpu_ptr(&paces);
 	u64 turn_ns = pace->booked_until_ns;
 
-	pace->booked_until_ns += 2 * pace->last_cost_ns;
+	/* The turn is likely to cost what the last did, and being sent away was not free. */
+	pace->booked_until_ns += 2 * (pace->last_cost_ns + SEND_AWAY_NS);
 	return turn_ns;
 }

@@ -74,7 +74,8 @@ struct pipeline {
 };
 
 #define for_each_shard(shard, p) \
-	for (struct pipeline_shard *shard = (p)->shards; shard < (p)->shards + (p)->config.shards; shard++)
+	for (struct pipeline_shard *shard = (p)->shards; \
+	     shard < (p)->shards + (p)->config.shards; shard++)
 
 static inline struct mech_shard *mech_shard_of(const struct pipeline_shard *shard)
 {

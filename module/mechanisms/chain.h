@@ -24,7 +24,7 @@ struct stage {
 struct chain {
 	struct stage stages[HALFSYNC_MAX_STAGES];
 	struct stage *last;
-	bool plain;			/* generated events have no key, tenant, urgency or deadline */
+	bool plain;			/* generated events need nothing set in their items */
 	struct cpumask worker_cpus;
 	struct halfsync_queue *child_pool;
 	struct shard_families *families;		/* one per line */

@@ -102,7 +102,8 @@ static void spawn_and_return(struct stage *stage, struct family *family)
 	WARN_ON_ONCE(halfsync_spawn(stage->queue, &job_of_event(family->parent)->item, &children));
 }
 
-static void submit_and_block(struct stage *stage, struct family *family, struct shard_families *shard)
+static void submit_and_block(struct stage *stage, struct family *family,
+			     struct shard_families *shard)
 {
 	struct halfsync_queue *pool = stage->chain->child_pool;
 	u32 count = stage->mech->config->children;
@@ -115,7 +116,8 @@ static void submit_and_block(struct stage *stage, struct family *family, struct 
 		int err;
 
 		/* The queue refuses to let its own handler wait for room in it. */
-		err = pool ? halfsync_submit_wait(pool, child) : halfsync_submit(stage->queue, child);
+		err = pool ? halfsync_submit_wait(pool, child) :
+			     halfsync_submit(stage->queue, child);
 		if (err) {
 			WRITE_ONCE(family->status, err == -ESHUTDOWN ? -ECANCELED : -ETIMEDOUT);
 			atomic64_dec(&shard->spawned);
@@ -154,8 +156,9 @@ void children_add_stats(struct mech_shard *shard, struct halfsync_counters *coun
 	struct shard_families *families = ((struct chain *)shard->mech->shared)->families;
 
 	if (families) {
-		counters->children_completed += atomic64_read(&families[shard->line->index].completed);
-		counters->children_spawned += atomic64_read(&families[shard->line->index].spawned);
+		families += shard->line->index;
+		counters->children_completed += atomic64_read(&families->completed);
+		counters->children_spawned += atomic64_read(&families->spawned);
 	}
 }
 

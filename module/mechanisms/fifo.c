@@ -157,7 +157,8 @@ static void resume_softirq(struct work_struct *work)
 static int fifo_setup_shard(struct mech_shard *shard)
 {
 	struct fifo_shard *fs = container_of(shard, struct fifo_shard, shard);
-	size_t bytes = roundup_pow_of_two(max(shard->mech->config->depth, 2ULL)) * sizeof(*fs->slots);
+	size_t count = roundup_pow_of_two(max(shard->mech->config->depth, 2ULL));
+	size_t bytes = count * sizeof(*fs->slots);
 
 	raw_spin_lock_init(&fs->lock);
 	INIT_WORK(&fs->work, shard->mech->may_sleep ? work_fn : resume_softirq);
@@ -188,6 +189,7 @@ static void fifo_add_stats(struct mech_shard *shard, struct halfsync_stats *stat
 #define FIFO_MECHANISM				\
 	.shard_size = sizeof(struct fifo_shard),	\
 	.drops = true,				\
+	.shards_per_cpu = 16,			\
 	.submit = mech_post,			\
 	.setup_shard = fifo_setup_shard,		\
 	.teardown_shard = fifo_teardown_shard,	\

@@ -38,7 +38,8 @@ static int poll_device(struct napi_struct *napi, int budget)
 	do {
 		if (done == budget || mech_softirq_must_yield())
 			return budget;
-		ran = mech_read_and_run(shard, min_t(u32, mech_atomic_budget(shard), budget - done));
+		ran = mech_read_and_run(shard, min_t(u32, budget - done,
+						     mech_atomic_budget(shard)));
 		mech_softirq_ran();
 		done += ran;
 	} while (ran);

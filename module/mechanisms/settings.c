@@ -53,7 +53,8 @@ static void resolve_workers(struct resolver *r)
 	set_default(&c->max_workers, c->min_workers == HALFSYNC_DEFAULT ?
 				     most : max(most, c->min_workers));
 	set_default(&c->min_workers, ops_of(r)->is_ours ?
-		    min_t(u64, HALFSYNC_QUEUE_DEFAULTS.min_workers, c->max_workers) : c->max_workers);
+		    min_t(u64, HALFSYNC_QUEUE_DEFAULTS.min_workers, c->max_workers) :
+		    c->max_workers);
 	QUEUE_DEFAULT(r, poll_ns, 0);
 
 	if (c->min_workers > c->max_workers)
@@ -163,6 +164,9 @@ void mech_resolve(struct resolver *r)
 			      mechanism_names[c->mechanism]);
 	if (!mechanism_facts[c->mechanism].may_sleep)
 		check_atomic_handler(r);
+	if (ops_of(r)->shards_per_cpu && c->shards > ops_of(r)->shards_per_cpu * r->line_cpus)
+		config_refuse(r, "mechanism %s may have %u shards per CPU at most",
+			      mechanism_names[c->mechanism], ops_of(r)->shards_per_cpu);
 	if (r->spread && !ops_of(r)->is_ours)
 		cannot_honour(r, "spread", "; only halfsync can");
 	if (r->cpus_named && c->mechanism == HALFSYNC_MECH_WORKQUEUE_UNBOUND)

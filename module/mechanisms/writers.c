@@ -125,7 +125,8 @@ int chain_submit(struct mech_shard *shard, struct sim_event *event, u32 flags)
 	if (config->policy == HALFSYNC_CALLER_RUNS && !(flags & SUBMIT_NOWAIT) &&
 	    queue.queued >= config->depth && !sim_bypass(event))
 		return run_in_writer(shard, event);
-	return post_and_listen(shard, event, !(flags & SUBMIT_BATCH), last_sure_place(shard, &queue));
+	return post_and_listen(shard, event, !(flags & SUBMIT_BATCH),
+			       last_sure_place(shard, &queue));
 }
 
 void chain_fetch_written(struct mech_shard *shard, bool fifo_full)

@@ -43,15 +43,24 @@ static bool waits_little(const char *settings, __u64 handler_ns)
 {
 	bool ok = true;
 
+	/* Or, as a pool grows, the allocator moves thousands of pages with interrupts off. */
+	CHECK_EQ(write_file("/proc/sys/vm/percpu_pagelist_high_fraction", "100000"), 0);
 	printf("# %s:", settings);
 	for (unsigned int mechanism = 0; mechanism < HALFSYNC_MECHANISMS; mechanism++) {
 		const struct mechanism_facts *facts = &mechanism_facts[mechanism];
+		const char *limit = "";
 		__u64 waited;
 		int fd;
 
-		if (!mechanism_is_built(mechanism) || (strstr(settings, "sleep") && !facts->may_sleep))
+		if (!mechanism_is_built(mechanism) ||
+		    (strstr(settings, "sleep") && !facts->may_sleep))
 			continue;
-		fd = pipeline("mechanism=%u max_write=0 %s", mechanism, settings);
+		/* These refuse more. */
+		if (strstr(settings, "shards=64") &&
+		    (mechanism == HALFSYNC_MECH_SOFTIRQ || mechanism == HALFSYNC_MECH_THREADED ||
+		     mechanism == HALFSYNC_MECH_WORKQUEUE_FIFO))
+			limit = "shards=16";
+		fd = pipeline("mechanism=%u max_write=0 %s %s", mechanism, settings, limit);
 		/* Let the kernel finish freeing the last pipeline. */
 		sleep_ns(200 * MS);
 		set_policy(SCHED_FIFO, 99);
@@ -113,4 +122,7 @@ TEST(handlers_that_would_keep_interrupts_off_are_refused)
 
 	EXPECT_EQ(-EINVAL, try_create(&request));
 	EXPECT_TRUE(strstr(request.error, "half a CPU"));
+	request = request_of("mechanism=softirq shards=17");
+	EXPECT_EQ(-EINVAL, try_create(&request));
+	EXPECT_TRUE(strstr(request.error, "16 shards per CPU"));
 }
