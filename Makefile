@@ -44,7 +44,7 @@ headers := $(root)/include/halfsync
 
 # A module needs the compiler that built its kernel, unless the caller has chosen one.
 kernel_has = $(shell grep -s '^CONFIG_$(1)=y' "$(KDIR)/include/config/auto.conf")
-ifeq ($(LLVM)$(origin CC),default)
+ifeq ($(LLVM)$(filter command,$(origin CC)),)
 toolchain := $(if $(call kernel_has,CC_IS_CLANG),$(if $(call kernel_has,LD_IS_LLD),LLVM=1,CC=clang))
 endif
 
