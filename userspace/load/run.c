@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sched.h>
 #include <stdint.h>
 
 #include "background.h"
@@ -8,6 +9,10 @@
 #include "system/machine.h"
 
 #define READ_RECORDS	4096
+/* What it costs an ordinary thread to be woken for one record, and to check it. */
+#define RECORD_NS	(2 * MICROSECOND)
+#define TURN_RECORDS	64
+#define TURN_PAUSE_US	100
 #define PROGRESS_NS	ABI_SECOND
 #define RECHECK_NS	(50 * MICROSECOND)
 
@@ -80,10 +85,24 @@ static int create_pipeline(struct run *run)
 	return fd;
 }
 
+/*
+ * Unread records make the generator overrun. Where waking real-time workers could take a
+ * whole CPU, an ordinary thread would get no time to read them, so it joins their priority.
+ */
+static bool join_workers(const struct run *run)
+{
+	const struct halfsync_config *c = &run->load->config;
+
+	return run->load->source == SOURCE_TIMER && c->sched != HALFSYNC_SCHED_OTHER &&
+	       c->rate / c->shards > ABI_SECOND / (ABI_WAKE_NS + RECORD_NS) &&
+	       !sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ c->priority });
+}
+
 static void *read_records(void *argument)
 {
 	struct run *run = argument;
-	size_t room = run->load->read_each ? 1 : READ_RECORDS, count;
+	bool takes_turns = join_workers(run);
+	size_t room = run->load->read_each ? 1 : takes_turns ? TURN_RECORDS : READ_RECORDS, count;
 	struct halfsync_record *records = zalloc(room, sizeof(*records));
 
 	while ((count = run->rings.map ? rings_read(&run->rings, records, room) :
@@ -93,6 +112,10 @@ static void *read_records(void *argument)
 			writers_take_records(run->writers, records, count);
 		if (run->verifier)
 			verifier_take(run->verifier, records, count);
+		if (takes_turns && count == room)
+			sched_yield();
+		else if (takes_turns)
+			usleep(TURN_PAUSE_US);
 	}
 	free(records);
 	return NULL;
