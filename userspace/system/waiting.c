@@ -71,11 +71,12 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
 	static unsigned int key_presses;
 	static u64 first_ns;
 	int saved = errno;
+	u64 now = now_ns();
 
 	(void)context;
 	key_presses += number == SIGINT && info->si_code == SI_KERNEL;
-	first_ns = first_ns ?: now_ns();
-	if (key_presses > 1 || (number != SIGHUP && now_ns() - first_ns > ECHO_NS)) {
+	first_ns = first_ns ?: now;
+	if (key_presses > 1 || (number != SIGHUP && now - first_ns > ECHO_NS)) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}
