@@ -26,6 +26,7 @@ struct run {
 	struct writers *writers;
 	struct verifier *verifier;
 	pthread_t reader;
+	struct latch reading;
 	u64 start_ns;
 };
 
@@ -105,6 +106,7 @@ static void *read_records(void *argument)
 	size_t room = run->load->read_each ? 1 : takes_turns ? TURN_RECORDS : READ_RECORDS, count;
 	struct halfsync_record *records = zalloc(room, sizeof(*records));
 
+	latch_open(&run->reading);
 	while ((count = run->rings.map ? rings_read(&run->rings, records, room) :
 					 device_read(run->fd, records, room))) {
 		run->result->last_record = records[count - 1];
