@@ -306,8 +306,10 @@ static void run_pipeline(struct run *run)
 		run->verifier = verifier_create(load);
 	if (load->source != SOURCE_TIMER)
 		run->writers = writers_create(load, &run->schedule, run->fd, &run->rings);
-	if (has_reader(load))
+	if (has_reader(load)) {
 		run->reader = spawn(read_records, run);
+		latch_wait(&run->reading, NEVER);
+	}
 
 	measure(run);
 	collect(run);
