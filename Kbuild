@@ -2,7 +2,6 @@
 
 obj-m += halfsync.o
 
-halfsync-dir := module
 include $(src)/module/queue/Kbuild.include
 
 halfsync-y := $(addprefix module/, \
@@ -19,10 +18,12 @@ halfsync-y := $(addprefix module/, \
 	driver/load.o driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
 halfsync-$(CONFIG_TRACEPOINTS) += module/common/meter.o
-halfsync-y += $(halfsync-queue-y) module/queue/exports.o
+halfsync-y += $(addprefix module/queue/,$(halfsync-sources:.c=.o) exports.o)
 halfsync-$(CONFIG_NET) += module/mechanisms/napi.o
 
 subdir-ccflags-y += -I$(src)/module
+# The tracing headers include queue_trace.h again, by its name alone.
+CFLAGS_module/queue/queue.o += -I$(src)/module/queue
 subdir-ccflags-y += '-Dpr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # $(call have,HEADER,WORD,MACRO): the probes that module/common/compat.h acts on.

@@ -5,7 +5,7 @@
 
 #include "admit.h"
 
-#define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_HARD
+#define DEADLINE_MODE	HRTIMER_MODE_ABS_PINNED_HARD
 /* Items that expire close together share an interrupt. */
 #define SLACK_NS	(50 * NSEC_PER_USEC)
 
@@ -36,7 +36,7 @@ static void arm(struct hsq_shard *shard, u64 deadline_ns)
 	    (deadlines->armed_ns && deadlines->armed_ns <= deadline_ns + SLACK_NS))
 		return;
 	deadlines->armed_ns = max(deadline_ns, ktime_get_ns()) + SLACK_NS;
-	hrtimer_start(&deadlines->timer, deadlines->armed_ns, TIMER_MODE);
+	hrtimer_start(&deadlines->timer, deadlines->armed_ns, DEADLINE_MODE);
 }
 
 void hsq_deadline_add(struct hsq_shard *shard, struct halfsync_item *item)
@@ -82,7 +82,7 @@ struct halfsync_item *hsq_expire(struct hsq_shard *shard, u32 most)
 	return item;
 }
 
-static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+static enum hrtimer_restart deadline_passed(struct hrtimer *timer)
 {
 	struct hsq_shard *shard = container_of(timer, struct hsq_shard, deadlines.timer);
 	unsigned long flags = hsq_lock(shard);
@@ -97,5 +97,5 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 
 void hsq_deadlines_init(struct hsq_shard *shard)
 {
-	hrtimer_setup(&shard->deadlines.timer, timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
+	hrtimer_setup(&shard->deadlines.timer, deadline_passed, CLOCK_MONOTONIC, DEADLINE_MODE);
 }

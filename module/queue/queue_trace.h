@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A tracepoint at each of the queue's steps, in the order that an item meets them. */
 #undef TRACE_SYSTEM
+#ifdef HSQ_TRACE_SYSTEM
+#define TRACE_SYSTEM HSQ_TRACE_SYSTEM	/* the module that embeds this copy */
+#else
 #define TRACE_SYSTEM halfsync
+#endif
 
 #if !defined(HSQ_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define HSQ_TRACE_H
