@@ -73,7 +73,7 @@ static void edu_fetch(void *data, u32 shard, struct halfsync_batch *batch, u32 b
 		iowrite32(taken, edu->regs + EDU_IRQ_ACK);
 }
 
-/* The device has no mask register, so this masks its line, which cannot be shared. */
+/* This masks the line, so that must be neither shared, managed nor behind a slow bus. */
 static void edu_mask(void *data, u32 shard, bool masked)
 {
 	struct edu *edu = data;
@@ -95,14 +95,36 @@ static void edu_run(void *data, struct halfsync_item *item)
 	edu_raise(edu, item - edu->requests);
 }
 
-static void edu_drop(void *data, struct halfsync_item *item, int why)
+static int edu_start_queue(struct edu *edu, struct device *dev)
 {
-	WARN_ONCE(1, "backpressure dropped a request: %d\n", why);
+	struct halfsync_queue_config config = HALFSYNC_QUEUE_DEFAULTS;
+
+	config.name = "edu";
+	config.data = edu;
+	config.ops = (struct halfsync_ops) { .run = edu_run, .fetch = edu_fetch, .mask = edu_mask };
+	config.shards = 1;
+	config.depth = EDU_REQUESTS / 2;
+	config.moderation_ns = moderate ? 85 * NSEC_PER_USEC : 0;
+	edu->queue = devm_halfsync_create(dev, &config);
+	if (IS_ERR(edu->queue))
+		return PTR_ERR(edu->queue);
+	return devm_request_irq(dev, edu->irq, edu_interrupt, IRQF_NO_THREAD, KBUILD_MODNAME, edu);
+}
+
+/* Runs once the queue is gone. Requests that it never fetched are still in the device. */
+static void edu_stop(void *data)
+{
+	struct pci_dev *pdev = data;
+	struct edu *edu = pci_get_drvdata(pdev);
+	unsigned int left = hweight32(ioread32(edu->regs + EDU_IRQ_STATUS));
+
+	iowrite32(~0U, edu->regs + EDU_IRQ_ACK);
+	pci_info(pdev, "raised %ld handled %ld left %u\n",
+		 atomic_long_read(&edu->raised), atomic_long_read(&edu->handled), left);
 }
 
 static int edu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
-	struct halfsync_queue_config config = HALFSYNC_QUEUE_DEFAULTS;
 	struct edu *edu = devm_kzalloc(&pdev->dev, sizeof(*edu), GFP_KERNEL);
 	int err;
 
@@ -124,45 +146,12 @@ static int edu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		return dev_err_probe(&pdev->dev, err, "no MSI\n");
 	edu->irq = pci_irq_vector(pdev, 0);
 
-	config.name = "edu";
-	config.data = edu;
-	config.ops = (struct halfsync_ops) {
-		.run = edu_run, .drop = edu_drop, .fetch = edu_fetch, .mask = edu_mask,
-	};
-	config.shards = 1;
-	config.depth = EDU_REQUESTS / 2;
-	if (moderate)
-		config.moderation_ns = 85 * NSEC_PER_USEC;
-	edu->queue = halfsync_create(&config, NULL);
-	if (IS_ERR(edu->queue))
-		return PTR_ERR(edu->queue);
-
-	err = request_irq(edu->irq, edu_interrupt, IRQF_NO_THREAD, KBUILD_MODNAME, edu);
-	if (err) {
-		halfsync_destroy(edu->queue);
+	err = devm_add_action(&pdev->dev, edu_stop, pdev) ?: edu_start_queue(edu, &pdev->dev);
+	if (err)
 		return err;
-	}
 	for (unsigned int bit = 0; bit < window; bit++)
 		edu_raise(edu, bit);
 	return 0;
-}
-
-static void edu_remove(struct pci_dev *pdev)
-{
-	struct edu *edu = pci_get_drvdata(pdev);
-	unsigned int left;
-
-	/* Masks the line for good: no fetch or mask call follows. */
-	halfsync_drain(edu->queue);
-	/* No top half can reach the queue after this... */
-	free_irq(edu->irq, edu);
-	/* ...and no callback runs after this, even if a signal cut the drain short. */
-	halfsync_destroy(edu->queue);
-
-	left = hweight32(ioread32(edu->regs + EDU_IRQ_STATUS));
-	iowrite32(~0U, edu->regs + EDU_IRQ_ACK);
-	dev_info(&pdev->dev, "raised %ld handled %ld left %u\n", atomic_long_read(&edu->raised),
-		 atomic_long_read(&edu->handled), left);
 }
 
 static ssize_t counters_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -187,7 +176,6 @@ static struct pci_driver edu_driver = {
 	.name = KBUILD_MODNAME,
 	.id_table = edu_ids,
 	.probe = edu_probe,
-	.remove = edu_remove,
 	.dev_groups = edu_groups,
 };
 module_pci_driver(edu_driver);
