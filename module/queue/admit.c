@@ -98,14 +98,14 @@ int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item)
 	unsigned long flags = hsq_lock(shard);
 	int err = -EALREADY;
 
-	if (hsq_own(shard, item)) {
+	if (!READ_ONCE(item->shard))
 		err = shard->source.closed ? -ESHUTDOWN : hsq_make_room(shard, item->tenant);
-		if (err) {
-			hsq_disown(item);
-		} else {
-			hsq_admit(shard, item);
-			hsq_note_admitted(shard, 1);
-		}
+	/* Own it last: a submitter on another shard takes that to mean that it will run. */
+	if (!err && !hsq_own(shard, item))
+		err = -EALREADY;
+	if (!err) {
+		hsq_admit(shard, item);
+		hsq_note_admitted(shard, 1);
 	}
 	hsq_unlock(shard, flags);
 	return err;

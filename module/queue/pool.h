@@ -148,10 +148,12 @@ void hsq_pool_grow(struct hsq_shard *shard);
 /* worker.c */
 int hsq_worker_thread(void *data);
 
-/* The worker that @task is, of any queue, or NULL. */
+/* The worker that @task is, of any queue, or NULL. One that is exiting may have been freed. */
 static inline struct hsq_worker *hsq_worker_of(struct task_struct *task)
 {
-	return kthread_func(task) == hsq_worker_thread ? kthread_data(task) : NULL;
+	if (kthread_func(task) != hsq_worker_thread || task->flags & PF_EXITING)
+		return NULL;
+	return kthread_data(task);
 }
 
 #endif /* HSQ_POOL_H */

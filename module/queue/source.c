@@ -145,9 +145,11 @@ static enum hrtimer_restart end_hold(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void set_moderation(struct hsq_shard *shard, u32 ns)
+/* It reads the setting afresh, so that the shards agree after calls that overlap. */
+static void set_moderation(struct hsq_shard *shard)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
+	u32 ns = READ_ONCE(config->moderation_ns);
 
 	if (config->ops.fetch && config->ops.mask)
 		hsq_moderation_init(&shard->source.moderation, ns, config->depth);
@@ -161,7 +163,7 @@ int halfsync_set_moderation(struct halfsync_queue *queue, u32 ns)
 	for_each_shard(shard, queue) {
 		unsigned long flags = hsq_lock(shard);
 
-		set_moderation(shard, ns);
+		set_moderation(shard);
 		/* A hold under way may be longer than the new bound. */
 		if (shard->source.holding)
 			hrtimer_start(&shard->source.hold_timer, 0, HOLD_MODE);
@@ -178,6 +180,6 @@ void hsq_source_init(struct hsq_shard *shard)
 
 	source->throttle_at = queue->pushes_back && (ops->fetch || ops->mask) ?
 			      queue->config.high_watermark : U32_MAX;
-	set_moderation(shard, queue->config.moderation_ns);
+	set_moderation(shard);
 	hrtimer_setup(&source->hold_timer, end_hold, CLOCK_MONOTONIC, HOLD_MODE);
 }
