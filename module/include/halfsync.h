@@ -47,6 +47,7 @@ struct halfsync_item {
 
 	/* private: under the lock of the shard that it waits in, which is NULL if none */
 	u8 role;
+	bool is_in_order;
 	u32 epoch;
 	struct hsq_shard *shard;
 	struct list_head link;
@@ -56,7 +57,10 @@ struct halfsync_item {
 		u32 children;
 	};
 	struct halfsync_key *held;
-	struct rb_node by_deadline;
+	union {
+		struct list_head in_order;
+		struct rb_node out_of_order;
+	};
 	u64 admitted_ns;
 };
 

@@ -10,26 +10,6 @@ bool hsq_has_room(const struct hsq_shard *shard, u32 tenant)
 	       shard->backlog.by_tenant[tenant] < queue->tenant_share;
 }
 
-/* Takes in an item for which there is room. hsq_note_admitted() must follow. */
-void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item)
-{
-	item->held = NULL;
-	item->admitted_ns = 0;
-	if (!--shard->waits.until_timed) {
-		shard->waits.until_timed = HSQ_TIME_EVERY;
-		item->admitted_ns = local_clock();
-	}
-	if (item->deadline_ns)
-		hsq_deadline_add(shard, item);
-	shard->stats.keyed += !!(item->flags & HALFSYNC_KEYED);
-	shard->stats.urgent += !!(item->flags & HALFSYNC_URGENT);
-	item->role = item->flags & HALFSYNC_KEYED || item->deadline_ns || item->admitted_ns ?
-		     HSQ_WAITING : HSQ_PLAIN;
-	item->epoch = shard->epoch;
-	WRITE_ONCE(item->shard, shard);
-	hsq_backlog_add(&shard->backlog, item);
-}
-
 /* Removes a waiting item. The caller hands it back before it drops the lock. */
 void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item)
 {
@@ -37,7 +17,7 @@ void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item)
 	if (item->role == HSQ_WAITING && item->held)
 		hsq_backlog_release_key(&shard->backlog, item->held);
 	if (item->deadline_ns)
-		hsq_deadline_remove(shard, item);
+		hsq_deadline_remove(&shard->deadlines, item);
 	hsq_retire(shard, item->epoch);
 	hsq_disown(item);
 }

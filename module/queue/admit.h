@@ -8,7 +8,6 @@
 
 bool hsq_has_room(const struct hsq_shard *shard, u32 tenant);
 int hsq_make_room(struct hsq_shard *shard, u32 tenant);
-void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item);
 void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item);
 
 /* These two take the lock themselves, or need none. */
@@ -19,6 +18,34 @@ int hsq_submit(struct hsq_shard *shard, struct halfsync_item *item);
 static inline bool hsq_own(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	return !cmpxchg(&item->shard, NULL, shard);
+}
+
+/* Takes in an item for which there is room. hsq_note_admitted() must follow. */
+static __always_inline void hsq_admit(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	enum hsq_role role = HSQ_PLAIN;
+
+	item->held = NULL;
+	item->admitted_ns = 0;
+	if (unlikely(!--shard->waits.until_timed)) {
+		shard->waits.until_timed = HSQ_TIME_EVERY;
+		item->admitted_ns = local_clock();
+		role = HSQ_WAITING;
+	}
+	if (item->deadline_ns) {
+		hsq_deadline_add(shard, item);
+		role = HSQ_WAITING;
+	}
+	if (item->flags & HALFSYNC_KEYED) {
+		shard->stats.keyed++;
+		role = HSQ_WAITING;
+	}
+	if (item->flags & HALFSYNC_URGENT)
+		shard->stats.urgent++;
+	hsq_backlog_add(&shard->backlog, item);
+	item->role = role;
+	item->epoch = shard->epoch;
+	WRITE_ONCE(item->shard, shard);
 }
 
 /* Counts the items that have just been admitted. */

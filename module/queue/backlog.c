@@ -40,12 +40,3 @@ u32 hsq_backlog_choose(struct hsq_backlog *backlog)
 	backlog->urgent_run = 0;
 	return next_in_turn(ordinary, &backlog->last_list[0]);
 }
-
-void hsq_backlog_release_key(struct hsq_backlog *backlog, struct halfsync_key *key)
-{
-	struct halfsync_item *next = hsq_keys_release(&backlog->keys, key);
-
-	/* A submitter that runs its own item is watching item->held. */
-	if (next && next->role != HSQ_CALLER)
-		hsq_make_ready(backlog, next, hsq_list_of(next));
-}

@@ -48,7 +48,6 @@ struct hsq_backlog {
 
 int hsq_backlog_init(struct hsq_backlog *backlog, u32 max_keys, bool by_tenants);
 u32 hsq_backlog_choose(struct hsq_backlog *backlog);
-void hsq_backlog_release_key(struct hsq_backlog *backlog, struct halfsync_key *key);
 
 /* Takes the first item off a batch that has one. */
 static inline struct halfsync_item *hsq_batch_pop(struct halfsync_batch *batch)
@@ -94,6 +93,15 @@ static __always_inline void hsq_backlog_add(struct hsq_backlog *backlog,
 	}
 	if (!keyed || hsq_keys_acquire(&backlog->keys, item))
 		hsq_make_ready(backlog, item, list);
+}
+
+static inline void hsq_backlog_release_key(struct hsq_backlog *backlog, struct halfsync_key *key)
+{
+	struct halfsync_item *next = hsq_keys_release(&backlog->keys, key);
+
+	/* A submitter that runs its own item is watching item->held. */
+	if (next && next->role != HSQ_CALLER)
+		hsq_make_ready(backlog, next, hsq_list_of(next));
 }
 
 /* Removes an item that is in @list, or in line for its key and would go there next. */

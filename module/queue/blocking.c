@@ -46,6 +46,7 @@ static void hsq_sched_out(struct preempt_notifier *notifier, struct task_struct 
 	    cmpxchg(&worker->state, HSQ_RUNNING, HSQ_BLOCKED) != HSQ_RUNNING)
 		return;
 
+	/* A count that is a moment old will do for the trace. */
 	trace_halfsync_block(shard->queue->name, shard->index, data_race(shard->backlog.waiting));
 	/* A full barrier, which pairs with the one in hsq_settle(). */
 	if (atomic_dec_and_test(&shard->pool.running) && hsq_needs_worker(shard) &&

@@ -17,18 +17,21 @@ void hsq_adopt(struct hsq_claim *claim, struct halfsync_item *item)
 {
 	struct hsq_shard *shard = claim->shard;
 
-	claim->role = item->role;
-	claim->epoch = item->epoch;
 	claim->held = item->held;
-	claim->parent = item->parent;
-	if (item->role != HSQ_WAITING)
+	if (item->role != HSQ_WAITING) {
+		claim->role = item->role;
+		claim->epoch = item->epoch;
+		claim->parent = item->parent;
 		return;
-	if (item->admitted_ns)
+	}
+	if (item->held)
+		claim->role = HSQ_WAITING;
+	if (unlikely(item->admitted_ns))
 		hsq_note_wait(&shard->waits, local_clock() - item->admitted_ns);
 	if (item->deadline_ns) {
-		hsq_deadline_remove(shard, item);
+		hsq_deadline_remove(&shard->deadlines, item);
 		/* The timer may be about to fire. */
-		if (item->deadline_ns < hsq_deadline_clock(shard))
+		if (item->deadline_ns < hsq_deadline_clock(&shard->queue->config))
 			claim->role = HSQ_EXPIRED;
 	}
 }
@@ -48,7 +51,7 @@ void hsq_call_back_unusual(struct hsq_claim *claim, struct halfsync_item *item)
 }
 
 /* The parent keeps its key and a slot, but not its worker. */
-static void suspend_parent(struct hsq_claim *claim)
+static noinline void suspend_parent(struct hsq_claim *claim)
 {
 	struct halfsync_item *parent = claim->parent;
 	struct hsq_shard *shard = claim->shard;
@@ -69,7 +72,7 @@ static void suspend_parent(struct hsq_claim *claim)
 	}
 }
 
-static void finish_child(struct hsq_shard *shard, struct halfsync_item *parent)
+static noinline void finish_child(struct hsq_shard *shard, struct halfsync_item *parent)
 {
 	shard->stats.children_completed++;
 	if (--parent->children)
@@ -83,18 +86,23 @@ void hsq_finish_unusual(struct hsq_claim *claim)
 {
 	struct hsq_shard *shard = claim->shard;
 
-	shard->suspended -= claim->role == HSQ_PARENT;
-	shard->callers -= claim->role == HSQ_CALLER;
-	if (claim->role == HSQ_CHILD) {
+	if (claim->role == HSQ_PARENT)
+		shard->suspended--;
+	else if (claim->role == HSQ_CALLER)
+		shard->callers--;
+
+	if (unlikely(claim->role == HSQ_CHILD)) {
 		finish_child(shard, claim->parent);
-	} else if (claim->children.count) {
+	} else if (unlikely(claim->children.count)) {
 		suspend_parent(claim);
 	} else {
-		shard->stats.expired += claim->role == HSQ_EXPIRED;
-		shard->stats.handled += claim->role != HSQ_EXPIRED;
+		if (unlikely(claim->role == HSQ_EXPIRED))
+			shard->stats.expired++;
+		else
+			shard->stats.handled++;
+		hsq_retire(shard, claim->epoch);
 		if (claim->held)
 			hsq_backlog_release_key(&shard->backlog, claim->held);
-		hsq_retire(shard, claim->epoch);
 	}
 	claim->role = HSQ_PLAIN;
 	claim->held = NULL;

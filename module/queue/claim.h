@@ -33,7 +33,7 @@ static __always_inline void hsq_call_back(const struct halfsync_queue_config *co
 {
 	if (trace_halfsync_item_start_enabled())
 		trace_halfsync_item_start(config->name, claim->shard->index, item);
-	if (unlikely(claim->role))
+	if (unlikely(claim->role > HSQ_WAITING))
 		hsq_call_back_unusual(claim, item);
 	else
 		config->ops.run(config->data, item);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Handing an item back when its deadline passes, wherever in the backlog it waits. */
 #include <halfsync_compat.h>
-#include <linux/rbtree.h>
 
 #include "admit.h"
 
@@ -11,7 +10,7 @@
 
 static struct halfsync_item *item_of(const struct rb_node *node)
 {
-	return rb_entry_safe(node, struct halfsync_item, by_deadline);
+	return rb_entry_safe(node, struct halfsync_item, out_of_order);
 }
 
 static bool is_earlier(struct rb_node *a, const struct rb_node *b)
@@ -19,62 +18,51 @@ static bool is_earlier(struct rb_node *a, const struct rb_node *b)
 	return item_of(a)->deadline_ns < item_of(b)->deadline_ns;
 }
 
-u64 hsq_deadline_clock(const struct hsq_shard *shard)
-{
-	const struct halfsync_queue_config *config = &shard->queue->config;
-
-	return config->clock ? config->clock(config->data) : ktime_get_ns();
-}
-
 /* Most items start in time, so the timer is left to fire in vain rather than moved later. */
-static void arm(struct hsq_shard *shard, u64 deadline_ns)
+static noinline void arm(struct hsq_shard *shard, u64 deadline_ns)
 {
 	struct hsq_deadlines *deadlines = &shard->deadlines;
+	u64 when_ns = min_t(u64, max(deadline_ns, ktime_get_ns()), KTIME_MAX - SLACK_NS) + SLACK_NS;
 
-	deadline_ns = min_t(u64, deadline_ns, KTIME_MAX - SLACK_NS);
-	if (shard->queue->config.clock ||
-	    (deadlines->armed_ns && deadlines->armed_ns <= deadline_ns + SLACK_NS))
+	if (shard->queue->config.clock || (deadlines->armed_ns && deadlines->armed_ns <= when_ns))
 		return;
-	deadlines->armed_ns = max(deadline_ns, ktime_get_ns()) + SLACK_NS;
+	deadlines->armed_ns = when_ns;
 	hrtimer_start(&deadlines->timer, deadlines->armed_ns, DEADLINE_MODE);
 }
 
 void hsq_deadline_add(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	struct hsq_deadlines *deadlines = &shard->deadlines;
-	struct rb_node *node = &item->by_deadline, *last = deadlines->last;
+	struct list_head *list = &deadlines->in_order;
 
-	/* Deadlines mostly come in order, and then need no search. */
-	if (last && !is_earlier(node, last)) {
-		rb_link_node(node, last, &last->rb_right);
-		rb_insert_color_cached(node, &deadlines->tree, false);
-		deadlines->last = node;
-	} else {
-		rb_add_cached(node, &deadlines->tree, is_earlier);
-		deadlines->last = last ?: node;
+	item->is_in_order = list_empty(list) || item->deadline_ns >=
+			    list_last_entry(list, struct halfsync_item, in_order)->deadline_ns;
+	if (likely(item->is_in_order))
+		hsq_link(&item->in_order, list);
+	else
+		rb_add_cached(&item->out_of_order, &deadlines->out_of_order, is_earlier);
+	if (unlikely(!deadlines->armed_ns || item->deadline_ns < deadlines->armed_ns - SLACK_NS))
 		arm(shard, item->deadline_ns);
-	}
 }
 
-void hsq_deadline_remove(struct hsq_shard *shard, struct halfsync_item *item)
+static struct halfsync_item *earliest(struct hsq_deadlines *deadlines)
 {
-	struct hsq_deadlines *deadlines = &shard->deadlines;
+	struct halfsync_item *a = item_of(rb_first_cached(&deadlines->out_of_order));
+	struct halfsync_item *b;
 
-	if (deadlines->last == &item->by_deadline)
-		deadlines->last = rb_prev(deadlines->last);
-	rb_erase_cached(&item->by_deadline, &deadlines->tree);
+	b = list_first_entry_or_null(&deadlines->in_order, struct halfsync_item, in_order);
+	return !b || (a && a->deadline_ns < b->deadline_ns) ? a : b;
 }
 
 /* Drops at most @most overdue items. Returns the next to expire, if any. */
 struct halfsync_item *hsq_expire(struct hsq_shard *shard, u32 most)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
-	u64 now_ns = hsq_deadline_clock(shard);
+	u64 now_ns = hsq_deadline_clock(config);
 	struct halfsync_item *item;
 
 	lockdep_assert_held(&shard->lock);
-	while ((item = item_of(rb_first_cached(&shard->deadlines.tree))) &&
-	       item->deadline_ns < now_ns && most--) {
+	while ((item = earliest(&shard->deadlines)) && item->deadline_ns < now_ns && most--) {
 		hsq_take_back(shard, item);
 		shard->stats.expired++;
 		config->ops.drop(config->data, item, -ETIMEDOUT);
@@ -97,5 +85,6 @@ static enum hrtimer_restart deadline_passed(struct hrtimer *timer)
 
 void hsq_deadlines_init(struct hsq_shard *shard)
 {
+	INIT_LIST_HEAD(&shard->deadlines.in_order);
 	hrtimer_setup(&shard->deadlines.timer, deadline_passed, CLOCK_MONOTONIC, DEADLINE_MODE);
 }

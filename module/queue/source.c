@@ -7,7 +7,7 @@
 #define HOLD_MODE	HRTIMER_MODE_REL_PINNED_HARD
 
 /* Admits a fetched item, or hands it back and returns false. */
-static noinline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
+static __always_inline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
 	int why = 0;
@@ -29,10 +29,42 @@ static noinline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
 	return !why;
 }
 
-/* What screen() comes to for the items at the front that have no attributes, only sooner. */
+/* Returns how many items it handed back. */
+static noinline u32 screen_all(struct hsq_shard *shard, struct halfsync_batch *batch)
+{
+	u32 dropped = 0;
+
+	while (batch->count)
+		dropped += !screen(shard, hsq_batch_pop(batch));
+	return dropped;
+}
+
+static __always_inline bool is_plain(const struct llist_node *node)
+{
+	const struct halfsync_item *item = container_of(node, struct halfsync_item, node);
+
+	return !item->flags && !item->tenant && !item->deadline_ns;
+}
+
+/* Has the item timed whose turn it is, among the @count plain ones that end with @last. */
+static noinline void time_one(struct hsq_shard *shard, struct list_head *last, u32 count)
+{
+	u32 behind = count - shard->waits.until_timed;
+	struct halfsync_item *item;
+
+	shard->waits.until_timed = HSQ_TIME_EVERY - behind;
+	while (behind--)
+		last = last->prev;
+	item = list_entry(last, struct halfsync_item, link);
+	item->role = HSQ_WAITING;
+	item->held = NULL;
+	item->admitted_ns = local_clock();
+}
+
+/* What screen() comes to for the items at the front that are plain, only sooner. */
 static __always_inline void admit_plain(struct hsq_shard *shard, struct halfsync_batch *batch)
 {
-	u32 count, most = min_t(u32, batch->count, shard->waits.until_timed - 1);
+	u32 count, most = batch->count;
 	struct hsq_backlog *backlog = &shard->backlog;
 	struct list_head *last = backlog->ready[0].prev;
 	struct llist_node *node = batch->first;
@@ -41,7 +73,7 @@ static __always_inline void admit_plain(struct hsq_shard *shard, struct halfsync
 	for (count = 0; count < most; count++, node = node->next) {
 		struct halfsync_item *item = container_of(node, struct halfsync_item, node);
 
-		if (unlikely(item->flags || item->tenant || item->deadline_ns))
+		if (unlikely(!is_plain(node)))
 			break;
 		item->role = HSQ_PLAIN;
 		item->epoch = epoch;
@@ -52,9 +84,12 @@ static __always_inline void admit_plain(struct hsq_shard *shard, struct halfsync
 	}
 	last->next = &backlog->ready[0];
 	backlog->ready[0].prev = last;
-	WRITE_ONCE(backlog->nonempty, backlog->nonempty | !!count);
+	WRITE_ONCE(backlog->nonempty, backlog->nonempty | BIT(0));
 	backlog->waiting += count;
-	shard->waits.until_timed -= count;
+	if (unlikely(count >= shard->waits.until_timed))
+		time_one(shard, last, count);
+	else
+		shard->waits.until_timed -= count;
 	batch->first = node;
 	batch->count -= count;
 }
@@ -82,12 +117,10 @@ u32 hsq_fetch(struct hsq_shard *shard)
 	shard->source.fetched = true;
 	shard->source.moderation.events += count;
 	admitted = count;
-	while (batch.count) {
-		if (likely(queue->pushes_back && !shard->backlog.by_tenants))
-			admit_plain(shard, &batch);
-		if (unlikely(batch.count))
-			admitted -= !screen(shard, hsq_batch_pop(&batch));
-	}
+	if (likely(queue->pushes_back && !shard->backlog.by_tenants && is_plain(batch.first)))
+		admit_plain(shard, &batch);
+	if (unlikely(batch.count))
+		admitted -= screen_all(shard, &batch);
 	hsq_note_admitted(shard, admitted);
 	return count;
 }

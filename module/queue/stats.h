@@ -4,8 +4,11 @@
 
 #include <halfsync.h>
 
-/* One item in this many is timed. A prime, so that no place in a burst is favoured. */
-#define HSQ_TIME_EVERY	61
+/*
+ * One item in this many is timed. A prime, so that no place in a burst is favoured, and
+ * more than one fetch can bring.
+ */
+#define HSQ_TIME_EVERY	67
 /* Eight to each doubling, for up to 18 minutes. */
 #define HSQ_WAIT_BINS	(38 * 8)
 

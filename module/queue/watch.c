@@ -133,8 +133,11 @@ static void check_overload(struct hsq_shard *shard, u64 now_ns)
 	if (now_ns - watch->looked_ns > 4 * (USUAL_LOOK_NS + hrtimer_resolution))
 		watch->busy_since_ns = now_ns;
 	watch->looked_ns = now_ns;
-	if (config->sched == HALFSYNC_SCHED_ADAPTIVE && hsq_used(shard) > config->low_watermark)
+	/* Deadlines keep the backlog of an overloaded shard short. */
+	if (config->sched == HALFSYNC_SCHED_ADAPTIVE &&
+	    (hsq_used(shard) > config->low_watermark || shard->stats.expired != watch->expired))
 		limit_ns = BACKLOG_NS;
+	watch->expired = shard->stats.expired;
 	shard->pool.overloaded |= (s64)(now_ns - watch->busy_since_ns) > limit_ns;
 }
 

@@ -28,6 +28,7 @@ struct hsq_shard;
  * @sleepy_until: a worker has come back from a sleep; likewise
  * @looked_ns: when the watch last found the shard busy
  * @busy_since_ns: since when every look has
+ * @expired: the shard's count at the last look
  * @timer: takes the next look
  */
 struct hsq_watch {
@@ -42,6 +43,7 @@ struct hsq_watch {
 	u64 sleepy_until;
 	u64 looked_ns;
 	u64 busy_since_ns;
+	u64 expired;
 	struct hrtimer timer;
 };
 
