@@ -10,20 +10,31 @@
 
 #include "keys.h"
 
+/*
+ * No allocation is over 64 KiB: zeroing megabytes, as init_on_alloc does in one go,
+ * would hold up a real-time task. So the deepest queues have 8 keys to a bucket.
+ */
+#define MAX_BITS	13
+#define CHUNK_KEYS	1024U
+
 /* @capacity is the most keys that can be held at once. */
 int hsq_keys_init(struct hsq_keys *table, u32 capacity)
 {
-	table->bits = order_base_2(capacity + 1);
-	table->buckets = kvmalloc_array(BIT(table->bits), sizeof(*table->buckets), GFP_KERNEL);
-	table->store = kvmalloc_array(capacity, sizeof(*table->store), GFP_KERNEL);
+	u32 chunks = DIV_ROUND_UP(capacity, CHUNK_KEYS);
+
+	table->bits = min_t(u32, order_base_2(capacity + 1), MAX_BITS);
+	table->buckets = kvcalloc(BIT(table->bits), sizeof(*table->buckets), GFP_KERNEL);
+	/* A null pointer ends it. */
+	table->store = kcalloc(chunks + 1, sizeof(*table->store), GFP_KERNEL);
 	if (!table->buckets || !table->store)
 		return -ENOMEM;
 
-	/* Zeroing a megabyte in one go would hold up a real-time task. */
-	for (u32 i = 0; i < BIT(table->bits); i++) {
-		INIT_HLIST_HEAD(&table->buckets[i]);
-		if (i % 4096 == 0)
-			cond_resched();
+	for (u32 i = 0; i < chunks; i++) {
+		table->store[i] = kvmalloc_array(min(capacity - i * CHUNK_KEYS, CHUNK_KEYS),
+						 sizeof(**table->store), GFP_KERNEL);
+		if (!table->store[i])
+			return -ENOMEM;
+		cond_resched();
 	}
 	return 0;
 }
@@ -31,7 +42,11 @@ int hsq_keys_init(struct hsq_keys *table, u32 capacity)
 /* Also undoes a failed hsq_keys_init(). */
 void hsq_keys_destroy(struct hsq_keys *table)
 {
-	kvfree(table->store);
+	for (u32 i = 0; table->store && table->store[i]; i++) {
+		kvfree(table->store[i]);
+		cond_resched();
+	}
+	kfree(table->store);
 	kvfree(table->buckets);
 }
 
@@ -49,7 +64,8 @@ bool hsq_keys_acquire(struct hsq_keys *table, struct halfsync_item *item)
 	}
 
 	if (hlist_empty(&table->free)) {
-		key = &table->store[table->used++];
+		key = &table->store[table->used / CHUNK_KEYS][table->used % CHUNK_KEYS];
+		table->used++;
 		INIT_LIST_HEAD(&key->waiters);
 	} else {
 		key = hlist_entry(table->free.first, struct halfsync_key, hash);

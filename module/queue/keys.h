@@ -16,7 +16,7 @@ struct hsq_keys {
 	struct hlist_head *buckets;
 	u32 bits;
 	struct hlist_head free;
-	struct halfsync_key *store;
+	struct halfsync_key **store;	/* in chunks */
 	u32 used;	/* the rest of @store has never been touched */
 };
 

@@ -23,7 +23,7 @@ service() {
 # The handler reads the clock, which takes a few hundred instructions at most.
 work_is_accurate() {
 	for ns in 300 1000 2100 50000 3000000; do
-		load --mechanism oneshot --rate 100 --count 5 --work ${ns}ns
+		load --mechanism oneshot --rate 100 --count 5 --work "${ns}ns"
 		expect "$(service min)" -ge $((ns * 99 / 100))
 		expect "$(service min)" -le $((ns * 101 / 100 + 300))
 	done
@@ -83,7 +83,7 @@ closed_loops() {
 	closed_loop 1 --duration 50ms
 	closed_loop 5 --duration 50ms --shards 3
 	for source in write batch ring; do
-		closed_loop 4 --source $source --threads 2 --count 400 --verify
+		closed_loop 4 --source "$source" --threads 2 --count 400 --verify
 		expect "$(counter offered)" -eq 400
 	done
 	closed_loop 1 --source write --threads 3 --duration 50ms
@@ -127,7 +127,7 @@ writers_give_the_generators_events() {
 	same_events "$random_mix --keys 7 --urgent-every 11 --tenants 3 --hog 2" \
 		"--source write" "--source batch --threads 5"
 	for source in timer write; do
-		load --source $source --rate 1k --count 4 --urgent-every 5
+		load --source "$source" --rate 1k --count 4 --urgent-every 5
 		expect "$(counter urgent)" -eq 0
 	done
 }

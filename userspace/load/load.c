@@ -108,8 +108,8 @@ static const struct option queue_options[] = {
 	  .parse = parse_cpu_list },
 	{ TOOL(spread, "spread", NULL, "let a shard that cannot keep up use idle CPUs") },
 	{ SETTING(sched, "sched", "S", "the workers' scheduling") },
-	{ SETTING(priority, "priority", "N", "their real-time priority (1)") },
-	TIME(moderation_ns, "moderation", "longest hold on interrupts (85us); 0 is off"),
+	{ SETTING(priority, "priority", "N", "their real-time priority (50)") },
+	TIME(moderation_ns, "moderation", "longest hold on interrupts (0: off)"),
 	TIME(poll_ns, "poll", "how long an idle worker spins before it sleeps"),
 	{ }
 };
