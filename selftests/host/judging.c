@@ -210,7 +210,7 @@ bool __wrap_load_is_accepted(const struct load *load)
 	return load->source == SOURCE_WRITE;
 }
 
-static void contention(void)
+static void lock_contention(void)
 {
 	static struct result result;
 	struct diagnosis found[MAX_DIAGNOSES];
@@ -220,7 +220,7 @@ static void contention(void)
 	result.stats.counters = (struct halfsync_counters){ .offered = 10000, .contended = 200 };
 	check("a lock that is seldom taken", !diagnose(&result, found));
 	result.stats.counters.contended++;
-	check("contention, with only the remedy that is accepted",
+	check("a busy lock, with only the remedy that is accepted",
 	      diagnose(&result, found) == 1 && !strcmp(found->name, "queue-contention") &&
 	      found->remedies.count == 1 && !strcmp(found->remedies.options[0], "--threads 2"));
 }
@@ -232,6 +232,6 @@ int main(void)
 	proofs();
 	searches();
 	rankings();
-	contention();
+	lock_contention();
 	return failures > 0;
 }
