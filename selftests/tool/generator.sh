@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # However far behind the generator is, it keeps no real-time task waiting.
+# test-kernels: main
 # test-programs: cyclictest
 # test-time: slow
 # test-config: !KASAN !KCSAN

@@ -41,7 +41,7 @@ json_says_which() {
 }
 
 runs_without_the_device() {
-	mv $request /dev/hidden
+	mv "$request" /dev/hidden
 	trap 'mv /dev/hidden $request' EXIT
 	halfsync load --count 5 | grep '^deep idle: allowed, for want of .*No such file'
 }
