@@ -36,15 +36,15 @@ shared_line() {
 	bind recipes 05
 	bind recipes 0d
 	grep 'recipes, neighbour, recipes, neighbour' /proc/interrupts
-	echo 200 >$pci:05.0/events
+	echo 200 >"$pci:05.0/events"
 	eventually has_handled 05 200
 	# The other device has had nothing yet, and must have said so.
 	expect "$(counted 0d not_ours)" -gt 0
-	echo 200 >$pci:05.0/events
-	echo 400 >$pci:0d.0/events
+	echo 200 >"$pci:05.0/events"
+	echo 400 >"$pci:0d.0/events"
 	for slot in 05 0d; do
-		eventually has_handled $slot 400
-		expect "$(counted $slot handled)" -eq 400
+		eventually has_handled "$slot" 400
+		expect "$(counted "$slot" handled)" -eq 400
 	done
 	expect "$(queue_total recipes/recipes throttles)" -gt 0
 
@@ -56,7 +56,7 @@ shared_line() {
 slow_bus() {
 	recipes_load slow_bus=1
 	bind recipes 05
-	echo 300 >$pci:05.0/events
+	echo 300 >"$pci:05.0/events"
 	eventually has_handled 05 300
 	expect "$(counted 05 handled) $(counted 05 refused)" = "300 0"
 	expect "$(queue_total recipes/recipes queued_max)" -eq 2
@@ -75,18 +75,18 @@ failed_probe() {
 traces() {
 	local tracing=/sys/kernel/tracing
 
-	: >$tracing/trace
+	: >"$tracing/trace"
 	echo 1 >"$tracing/events/$1/halfsync_item_start/enable"
 	dd if=/dev/disk of=/dev/null count=4 iflag=direct
-	eventually grep -q "halfsync_item_start: $2/" $tracing/trace
+	eventually grep -q "halfsync_item_start: $2/" "$tracing/trace"
 	echo 0 >"$tracing/events/$1/halfsync_item_start/enable"
-	[ "$1" = halfsync ] || expect "$(grep -v '^#' $tracing/trace | grep -vc ": $2/")" -eq 0
+	[ "$1" = halfsync ] || expect "$(grep -v '^#' "$tracing/trace" | grep -vc ": $2/")" -eq 0
 }
 
 side_by_side() {
 	recipes_load
 	bind recipes 05
-	echo 1000000000 >$pci:05.0/events
+	echo 1000000000 >"$pci:05.0/events"
 	nvme_load
 	# Neither copy has brought halfsync.ko along, or exports what it does.
 	refuses grep -E '__ksymtab_.*\[(recipes|halfsync_nvme)\]' /proc/kallsyms
@@ -99,9 +99,9 @@ side_by_side() {
 	halfsync top --count 1 >"$tmp/top"
 	cat "$tmp/top"
 	for name in default edu nvme recipes; do
-		halfsync stat $name | tee "$tmp/stat"
+		halfsync stat "$name" | tee "$tmp/stat"
 		grep -E '(handled|completed) +[1-9]' "$tmp/stat"
-		grep -w $name "$tmp/top"
+		grep -w "$name" "$tmp/top"
 	done
 	rmmod halfsync_edu halfsync
 	dd if=/dev/disk of=/dev/null count=4 iflag=direct

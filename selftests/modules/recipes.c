@@ -85,14 +85,7 @@ static void chip_mask(void *data, u32 shard, bool masked)
 static irqreturn_t chip_interrupt(int irq, void *data)
 {
 	struct chip *chip = data;
-
-	return halfsync_interrupt(chip->queue, 0);
-}
-
-static irqreturn_t count_interrupt(int irq, void *data)
-{
-	struct chip *chip = data;
-	irqreturn_t result = chip_interrupt(irq, data);
+	irqreturn_t result = halfsync_interrupt(chip->queue, 0);
 
 	atomic_add(result == IRQ_NONE, &chip->not_ours);
 	return result;
@@ -104,9 +97,9 @@ static irqreturn_t neighbour_interrupt(int irq, void *data)
 	return IRQ_NONE;
 }
 
-static int request_shared(struct chip *chip, struct device *dev, irq_handler_t handler)
+static int request_shared(struct chip *chip, struct device *dev)
 {
-	return devm_request_irq(dev, chip->irq, handler, IRQF_SHARED, "recipes", chip);
+	return devm_request_irq(dev, chip->irq, chip_interrupt, IRQF_SHARED, "recipes", chip);
 }
 
 /* A slow bus */
@@ -224,7 +217,7 @@ static int chip_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (slow_bus)
 		err = add_expander(chip, dev);
 	else
-		err = request_shared(chip, dev, count_interrupt) ?:
+		err = request_shared(chip, dev) ?:
 		      devm_request_irq(dev, chip->irq, neighbour_interrupt, IRQF_SHARED,
 				       "neighbour", pdev);
 	if (err || !fail_probe)
