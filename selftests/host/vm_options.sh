@@ -102,7 +102,7 @@ names_give_their_versions() {
 
 	for name in 6.1 6.12 6.12-rt 6.12-arm64 7.3; do
 		grep "UTS_RELEASE \"${name%-*}\.[0-9]" \
-			"$("${vm%/*}/kernel" $name)/build/include/generated/utsrelease.h"
+			"$("${vm%/*}/kernel" "$name")/build/include/generated/utsrelease.h"
 	done
 }
 
