@@ -76,19 +76,3 @@ bool hsq_keys_acquire(struct hsq_keys *table, struct halfsync_item *item)
 	item->held = key;
 	return true;
 }
-
-/* Returns the item that holds @key next, if any. */
-struct halfsync_item *hsq_keys_release(struct hsq_keys *table, struct halfsync_key *key)
-{
-	struct halfsync_item *next;
-
-	next = list_first_entry_or_null(&key->waiters, struct halfsync_item, link);
-	if (next) {
-		list_del(&next->link);
-		next->held = key;
-	} else {
-		__hlist_del(&key->hash);
-		hlist_add_head(&key->hash, &table->free);
-	}
-	return next;
-}

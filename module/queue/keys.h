@@ -23,6 +23,22 @@ struct hsq_keys {
 int hsq_keys_init(struct hsq_keys *table, u32 capacity);
 void hsq_keys_destroy(struct hsq_keys *table);
 bool hsq_keys_acquire(struct hsq_keys *table, struct halfsync_item *item);
-struct halfsync_item *hsq_keys_release(struct hsq_keys *table, struct halfsync_key *key);
+
+/* Returns the item that holds @key next, if any. */
+static inline struct halfsync_item *hsq_keys_release(struct hsq_keys *table,
+						     struct halfsync_key *key)
+{
+	struct halfsync_item *next;
+
+	next = list_first_entry_or_null(&key->waiters, struct halfsync_item, link);
+	if (next) {
+		list_del(&next->link);
+		next->held = key;
+	} else {
+		__hlist_del(&key->hash);
+		hlist_add_head(&key->hash, &table->free);
+	}
+	return next;
+}
 
 #endif /* HSQ_KEYS_H */

@@ -30,7 +30,7 @@ static __always_inline bool screen(struct hsq_shard *shard, struct halfsync_item
 }
 
 /* Returns how many items it handed back. */
-static noinline u32 screen_all(struct hsq_shard *shard, struct halfsync_batch *batch)
+static u32 screen_all(struct hsq_shard *shard, struct halfsync_batch *batch)
 {
 	u32 dropped = 0;
 

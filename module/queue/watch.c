@@ -175,7 +175,8 @@ bool hsq_watch_worker(struct hsq_shard *shard)
 	u64 now_ns = local_clock();
 	bool stalled;
 
-	if (shard->queue->config.clock)
+	/* A spinning worker is about to take the item, and waits for our lock to do so. */
+	if (shard->queue->config.clock || shard->pool.spinning)
 		return false;
 	check_overload(shard, now_ns);
 	if (set_aside_if_slow(shard, now_ns))

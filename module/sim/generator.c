@@ -30,14 +30,15 @@ static void lose_one(struct sim_line *line, u64 elapsed_ns)
 }
 
 /* Gives @event its key, priority and tenant. False if that tenant is at its quota. */
-static noinline bool decorate(struct sim_line *line, struct sim_event *event, u64 n)
+static bool decorate(struct sim_line *line, struct sim_event *event, u64 n)
 {
 	struct halfsync_event wanted = schedule_event(line->device->schedule, line->index, n);
 
-	if (!fifo_within_quota(line, wanted.tenant))
-		return false;
-	if (line->device->quota)
+	if (line->device->quota) {
+		if (!fifo_within_quota(line, wanted.tenant))
+			return false;
 		atomic_inc(&line->held_by[wanted.tenant]);
+	}
 	event->key = wanted.key;
 	event->flags = wanted.flags;
 	event->tenant = wanted.tenant;
@@ -52,7 +53,7 @@ static void generate(struct sim_line *line, u64 elapsed_ns)
 
 	event->due_ns = line->epoch_ns + line->arrivals.next_ns;
 	arrivals_take(&line->arrivals);
-	if (line->device->schedule->decorated && !decorate(line, event, n))
+	if (unlikely(line->device->schedule->decorated) && !decorate(line, event, n))
 		return lose_one(line, elapsed_ns);
 
 	event->id = schedule_id(line->index, n);

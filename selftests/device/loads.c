@@ -36,7 +36,8 @@ static void check_refused(const char *settings, int error, const char *reason,
 #define REFUSED(settings, reason, ...) \
 	check_refused(settings, EINVAL, reason, (struct halfsync_load){ __VA_ARGS__ })
 #define EVENTS(...) \
-	.replay = (unsigned long)(struct halfsync_replay_event[2]) { __VA_ARGS__ }, .replay_count = 2
+	.replay = (unsigned long)((struct halfsync_replay_event[2]){ __VA_ARGS__ }), \
+	.replay_count = 2
 
 TEST(bad_loads_are_refused_with_the_reason)
 {
