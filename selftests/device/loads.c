@@ -36,8 +36,11 @@ static void check_refused(const char *settings, int error, const char *reason,
 #define REFUSED(settings, reason, ...) \
 	check_refused(settings, EINVAL, reason, (struct halfsync_load){ __VA_ARGS__ })
 #define EVENTS(...) \
-	.replay = (unsigned long)((struct halfsync_replay_event[2]){ __VA_ARGS__ }), \
-	.replay_count = 2
+	.replay = (unsigned long)&(struct two_events){ { __VA_ARGS__ } }, .replay_count = 2
+
+struct two_events {
+	struct halfsync_replay_event at[2];
+};
 
 TEST(bad_loads_are_refused_with_the_reason)
 {
