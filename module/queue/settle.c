@@ -115,10 +115,12 @@ void hsq_settle(struct hsq_shard *shard)
 	else if (unlikely(running < shard->pool.max_running) && should_spread(shard, running, stalled))
 		wake_worker(shard);
 
-	if (source->polling ? !watch->armed || watch->distant : source->unread && !watch->armed)
+	/* After one worker is set aside, another may be running that needs watching too. */
+	if (watch->armed ? source->polling && watch->distant :
+			   source->polling || source->unread || (stalled && running))
 		hsq_watch_arm(shard);
 	set_mask(shard);
 	if (unlikely(!list_empty(&shard->waiters)))
 		hsq_wake_waiters(shard);
-	shard->unsteady = !list_empty(&shard->waiters) | !watch->armed | source->throttled;
+	shard->unsteady = !list_empty(&shard->waiters) || !watch->armed || source->throttled;
 }
