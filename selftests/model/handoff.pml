@@ -3,393 +3,417 @@
  * One shard of module/queue under backpressure, for the Spin model checker.
  * Names follow the C code. selftests/host/model.sh runs it.
  *
- * Each hold of shard->lock is one indivisible step. Everything else interleaves:
- * an edge-triggered device, its interrupt, a submitter, the tick, the kick, the
- * growth of the pool, and workers whose handlers may block for any time.
- * Moderation is a free choice, so the result holds for every arrival rate.
+ * An edge-triggered device, its interrupt, a submitter, the irq_work, the two timers,
+ * the growth of the pool and the workers all interleave. The preempt notifier takes no
+ * lock, so its steps also fall between those of whoever holds the lock. Whatever the C
+ * code decides by the clock is a free choice here, so the result holds for any timing.
  *
- * Whenever the system comes to rest, every event has run or every worker is
- * blocked: no wake-up was lost and no mask is stuck. No event runs twice.
+ * A callback may run or sleep for ever, so nothing may count on its end. The observer,
+ * at the bottom, says what must be true whenever only callbacks and the watch are left.
  *
  * Each WITHOUT_ switch removes one step from the protocol, and must fail.
  */
 #ifndef EVENTS
-#define EVENTS	3
+#define EVENTS		3
 #endif
 #ifndef DEPTH
-#define DEPTH	2
-#define HIGH	2
-#define LOW	0
+#define DEPTH		2
 #endif
-#ifndef MIN_WORKERS
-#define MIN_WORKERS	1
+#ifndef MAX_WORKERS
+#define MAX_WORKERS	2
 #endif
-#define WORKERS	2
-#define NOBODY	255
-#define QUIET	128
+#define HIGH		DEPTH
+#define LOW		(DEPTH / 3)
+#define MAX_FETCH	1
 
 #define MIN(a, b)	((a) < (b) -> (a) : (b))
-/* A list of items is a bit mask, with the oldest item in the lowest bit. */
-#define REST_OF(list)	((list) & ((list) - 1))
-#define FIRST_OF(list)	((list) ^ REST_OF(list))
 
-mtype = { INTERRUPT, TICK, POLL };
+mtype = { UNBORN, IDLE, RUNNING, BLOCKED, ASIDE };
+/* Where a worker's thread is. It can stay for ever in the last two. */
+mtype = { IN_QUEUE_CODE, IN_CALLBACK, ASLEEP };
 
 /* The device */
 byte offered, in_device;
-bool edge, masked;
+bool edge, masked, interrupting;
 
-/* The shard */
-bool intake_lock, ticking, throttled, relay, growing, kicked;
-byte admitted, plain, waiting, running, workers = MIN_WORKERS;
-byte batch_owner = NOBODY;
-/* The idle list, most recent first. The first workers start out on it. */
-byte idle_first = 0, idle_second = (MIN_WORKERS == 2 -> 1 : NOBODY);
+/* The shard. "seen" is hsq_settle()'s reading of "running". */
+bool lock, polling, throttled, holding, unread, crowded, armed, growing, replace;
+byte waiting, running, seen, idle_count = 1, workers = 1;
 
-/* Each worker and its runner. "unsettled" is started - settled; "left" is limit - started. */
-bool idle[WORKERS] = true, task_idle[WORKERS];
-byte next[WORKERS], left[WORKERS], unsettled;
+/* Each worker. There is room for three. */
+mtype state[3] = { IDLE, UNBORN, UNBORN };
+mtype place[3] = ASLEEP;
+bool in_round[3];
 
-/* The observer */
-byte ran, held;
+/* For the observer */
+byte started;
 
-#define pool_should_wake	(idle_first != NOBODY && !relay && plain)
-#define pool_should_grow	(idle_first == NOBODY && workers < WORKERS)
-#define pool_is_needed		(!running && (pool_should_wake || (pool_should_grow && !growing)))
-#define should_unthrottle	(throttled && waiting <= LOW)
+hidden byte budget, count, chosen;
 
-inline shard_settle()
+#ifdef WITHOUT_POLLING_CHECK
+#define needs_worker	(waiting || unread)
+#else
+#define needs_worker	(waiting || polling || unread)
+#endif
+#define can_grow	(workers < MAX_WORKERS)
+#define replaceable(w)	(in_round[w] && state[w] == RUNNING && (idle_count || can_grow))
+#define is_unsettled	((!armed && needs_worker) || (throttled && waiting <= LOW))
+
+/* source.c */
+
+inline hsq_fetch()
 {
-	waiting = waiting - unsettled;
-	unsettled = 0
-}
-
-inline admit(count)
-{
-	plain = plain | (((1 << count) - 1) << admitted);
-	admitted = admitted + count;
+	budget = MIN(DEPTH - waiting, MAX_FETCH);
+	count = MIN(in_device, budget);
+	in_device = in_device - count;
 	waiting = waiting + count;
-	assert(waiting <= DEPTH)
+#ifndef WITHOUT_UNREAD
+	unread = count == budget
+#endif
 }
+
+inline hsq_hold()
+{
+	if
+	:: !unread && !waiting && !running -> holding = true
+	:: true
+	fi
+}
+
+/* watch.c */
+
+inline set_aside(w)
+{
+	state[w] = ASIDE;
+	assert(running);
+	running--;
+#ifdef WITHOUT_RECOUNT
+	seen--
+#else
+	seen = running
+#endif
+}
+
+inline hsq_watch_worker()
+{
+	if
+	:: replaceable(0) -> set_aside(0)
+	:: replaceable(1) -> set_aside(1)
+	:: replaceable(2) -> set_aside(2)
+	:: polling -> polling = false; armed = true
+	:: armed = true
+	fi
+}
+
+/* settle.c */
 
 inline check_watermarks()
 {
 	if
-	:: should_unthrottle -> throttled = false
-	:: waiting >= HIGH ->
-		throttled = true;
-		if
-		:: batch_owner != NOBODY -> left[batch_owner] = 0
-		:: else
+	:: throttled && waiting <= LOW ->
+		throttled = false;
+#ifndef WITHOUT_POLL_AT_LOW
+		hsq_fetch()
+#endif
+	:: else
+	fi;
+	throttled = throttled || waiting >= HIGH;
+	polling = polling && !throttled;
+	unread = unread && !throttled
+}
+
+inline start_worker()
+{
+	if
+	:: (waiting || unread) && idle_count ->
+		chosen = (state[0] == IDLE -> 0 : (state[1] == IDLE -> 1 : 2));
+		state[chosen] = RUNNING;
+		place[chosen] = IN_QUEUE_CODE;
+		idle_count--;
+		running++;
+		polling = (polling || crowded || unread) && !throttled;
+		crowded = false
+	:: else ->
+		growing = growing || ((waiting || unread) && can_grow);
+		polling = false
+	fi
+}
+
+/* The part of hsq_settle() that follows its reading of "running". */
+inline act()
+{
+	do
+	:: seen && !armed && needs_worker -> hsq_watch_worker()
+	:: else -> break
+	od;
+	if
+	:: !seen -> start_worker()
+	:: else
+	fi;
+	armed = armed || polling || unread;
+	masked = polling || throttled || holding;
+	seen = 0
+}
+
+/*
+ * hsq_settle() is two steps, so that the notifier can come between them. The first is
+ * the end of the step that changed the shard.
+ */
+inline settle_begin()
+{
+	check_watermarks();
+	seen = running
+}
+
+inline settle_end_and_unlock()
+{
+	atomic { act(); lock = false }
+}
+
+/* The device, and those who take the lock for a moment */
+
+active proctype device()
+{
+	do
+	:: d_step { offered < EVENTS -> offered++; in_device++; edge = true }
+	:: d_step { edge && !masked && !interrupting -> edge = false; interrupting = true }
+	od
+}
+
+inline halfsync_interrupt()
+{
+	interrupting = false;
+	hsq_fetch();
+	if
+	:: running ->
+		crowded = true;
+		if	/* hsq_worker_keeps_up() */
+		:: polling = true
+		:: polling = false
 		fi
 	:: else
 	fi
 }
 
-inline pool_summon()
+inline replace_worker()
+{
+	replace = false;
+	if
+	:: polling && !waiting -> hsq_fetch()
+	:: else
+	fi;
+	hsq_hold()
+}
+
+inline end_hold()
+{
+	holding = false;
+	hsq_fetch();
+	polling = polling || (count && !running)
+}
+
+inline timer_fired()
 {
 	if
-	:: pool_is_needed && idle_first == NOBODY -> growing = true
-	:: pool_is_needed && idle_first != NOBODY ->
-		wake = idle_first + 1;
-		idle[idle_first] = false;
-		idle_first = idle_second;
-		idle_second = NOBODY;
-		running++
+	:: unread && !polling -> hsq_fetch()
 	:: else
-	fi
+	fi;
+	armed = false
 }
 
-inline pool_deliver()
+inline add_worker()
 {
-	if
-	:: wake -> task_idle[wake - 1] = false; wake = 0
-	:: else
-	fi
+	state[workers] = IDLE;
+	workers++;
+	idle_count++;
+	growing = false
 }
 
-inline sync_mask_and_unlock()
+active proctype others()
 {
-	masked = throttled || ticking;
-	intake_lock = false
-}
-
-#define PULL_LOCALS byte budget, count, wake; bool hold
-
-/* With fetch_budget(), and the end of pull_on_request() or tick(). */
-inline pull(cause)
-{
-	d_step {
-		!intake_lock -> intake_lock = true;
-		shard_settle();
-		budget = DEPTH - waiting
-	}
-	d_step {
-		count = MIN(budget, in_device);
-		in_device = in_device - count
-	}
-	atomic {
-		shard_settle();
-		admit(count);
-		check_watermarks();
+	do
+	:: atomic {
+		!lock ->
 		if
-		:: cause != POLL && count -> hold = true
-		:: skip
+		:: interrupting -> halfsync_interrupt()
+		:: offered < EVENTS && waiting < DEPTH -> offered++; waiting++	/* hsq_submit() */
+		:: replace -> replace_worker()
+		:: holding -> end_hold()
+		:: armed -> timer_fired()
+#ifndef WITHOUT_SETTLE_AFTER_GROWTH
+		:: growing -> add_worker()
+#endif
+		:: else -> goto nothing
 		fi;
-#ifndef WITHOUT_REFETCH
-		hold = hold || count == budget;
+		lock = true;
+		settle_begin()
+	   };
+	   settle_end_and_unlock();
+nothing:   skip
+#ifdef WITHOUT_SETTLE_AFTER_GROWTH
+	:: d_step { !lock && growing -> add_worker() }
 #endif
-		hold = hold && !throttled;
-		if
-		:: cause == TICK && hold -> relay = true
-#ifdef WITHOUT_RELAY_END
-		:: cause == TICK && !hold
+#ifdef WITHOUT_SETTLE_BARRIER
+	/* The load of "running" overtakes the store of the item. */
+	:: d_step { !lock && offered < EVENTS && !waiting -> lock = true; offered++; seen = running };
+	   d_step { waiting++; check_watermarks() };
+	   settle_end_and_unlock()
+#endif
+	od
+}
+
+/* blocking.c */
+
+#define is_off_cpu(w)	(in_round[w] && place[w] == ASLEEP)
+#ifdef WITHOUT_STATE_CHECK
+#define takes_over(w)	is_off_cpu(w)
 #else
-		:: cause == TICK -> relay = false
+#define takes_over(w)	(is_off_cpu(w) && state[w] == BLOCKED)
 #endif
+#ifdef WITHOUT_CMPXCHG
+#define is_counted	true
+#else
+#define is_counted	(state[me] == RUNNING)
+#endif
+
+inline replace_unless_taken_over()
+{
+	if	/* The scheduler has picked the next task, which is then sure to run. */
+	:: takes_over(0) -> place[0] = IN_QUEUE_CODE
+	:: takes_over(1) -> place[1] = IN_QUEUE_CODE
+	:: takes_over(2) -> place[2] = IN_QUEUE_CODE
+	:: replace = true
+	fi
+}
+
+inline hsq_sched_out()
+{
+	if
+	:: d_step { is_counted -> place[me] = IN_QUEUE_CODE; state[me] = BLOCKED };
+#ifdef WITHOUT_NOTIFIER_BARRIER
+	   last = needs_worker;
+	   d_step { running--; replace = replace || (last && !running); last = false; place[me] = ASLEEP }
+#else
+	   d_step { assert(running); running--; last = !running };
+	   atomic {
+		if
+		:: last && needs_worker -> replace_unless_taken_over()
 		:: else
 		fi;
-		pool_summon();
-		budget = 0;
-		count = 0
-	}
-	d_step { pool_deliver() }
-	d_step {
-		ticking = hold || (ticking && cause != TICK);
-		hold = false;
-		sync_mask_and_unlock()
-	}
-}
-
-inline runner_give_back()
-{
-	if
-	:: batch_owner == me ->
-		shard_settle();
-		batch_owner = NOBODY;
-		plain = plain | next[me];
-#ifndef WITHOUT_BATCH_STOP
-		left[me] = 0;
-		next[me] = 0
+		last = false;
+		place[me] = ASLEEP
+	   }
 #endif
-	:: else
+	:: d_step { !is_counted -> place[me] = ASLEEP }
 	fi
 }
 
-inline runner_claim()
+inline hsq_sched_in()
 {
-	item = FIRST_OF(plain);
-	plain = REST_OF(plain);
-	waiting--;
-	left[me] = 0;
+	d_step {
+		running = running + (state[me] == BLOCKED);
+		state[me] = (state[me] == BLOCKED -> RUNNING : state[me]);
+		place[me] = IN_CALLBACK
+	}
+}
+
+/* worker.c */
+
+inline poll_device()
+{
 	if
-	:: plain ->
-		assert(batch_owner == NOBODY);
-		left[me] = waiting;
-#ifndef WITHOUT_LOW_MARK_STOP
-		left[me] = (throttled && waiting > LOW -> waiting - LOW - 1 : waiting);
-#endif
-		next[me] = plain;
-		plain = 0;
-		batch_owner = me
+	:: (polling || unread || holding) && !throttled -> hsq_fetch(); crowded = crowded || count
 	:: else
 	fi
 }
 
 inline go_idle()
 {
+	state[me] = IDLE;
+	place[me] = ASLEEP;
+	idle_count++;
+	assert(running);
 	running--;
-	idle[me] = true;
-	idle_second = idle_first;
-	idle_first = me
+	hsq_hold()
 }
 
-inline sleep_until_summoned()
-{
-	do
-	:: idle[me] ->
-		task_idle[me] = true;
-#ifdef WITHOUT_IDLE_RECHECK
-		!task_idle[me]
-#else
-		if
-		:: idle[me] -> !task_idle[me]
-		:: else -> task_idle[me] = false
-		fi
-#endif
-	:: else -> break
-	od
-}
-
-/* A handler that sleeps, between worker_sched_out() and worker_sched_in(). */
-inline block()
-{
-	d_step {
-		slept = true;
-#ifndef WITHOUT_GIVE_BACK
-		runner_give_back();
-#endif
-		running--;
-#ifndef WITHOUT_KICK
-		kicked = kicked || pool_is_needed;
-#endif
-		held++
-	}
-	if
-	:: d_step { held--; running++ }
-	/* Or it sleeps for good, and the others must do without it. */
-	:: skip -> false
-	fi
-}
-
-inline run_batch()
-{
-	do
-	::	d_step {
-			assert(!(ran & item));
-			ran = ran | item;
-			item = 0
-		}
-		if
-		:: block()
-		:: skip
-		fi;
-		if
-		:: left[me] ->
-			/* Without the lock, so the limit may have dropped to zero by now. */
-			d_step {
-				item = FIRST_OF(next[me]);
-				next[me] = REST_OF(next[me]);
-				left[me] = (left[me] -> left[me] - 1 : 0);
-				unsettled = unsettled + (batch_owner == me)
-			}
-		/* The limit, or a change of jiffies. */
-		:: break
-		fi
-	od
-}
-
+/* Each pass of serve() starts by taking the lock, which lets more happen than in C. */
 proctype worker(byte me)
 {
-	byte item;
-	bool slept, poll, resting = (me < MIN_WORKERS);
-	PULL_LOCALS;
+	bool last;
 
-	workers > me;
-	do
-	:: resting -> sleep_until_summoned(); resting = false
-	:: else ->
-		d_step {
-			runner_give_back();
-			if
-			:: running == 1 && plain -> runner_claim()
-			:: running == 1 && !plain && slept && ticking -> poll = true
-			:: else ->
-				resting = true;
-#ifndef WITHOUT_BACKLOG_RECHECK
-				go_idle()
-#endif
-			fi;
-			slept = false;
-#ifndef WITHOUT_UNTHROTTLE
-			poll = poll || should_unthrottle
-#endif
-		}
-#ifdef WITHOUT_BACKLOG_RECHECK
-		if
-		:: d_step { resting -> go_idle() }
-		:: else
-		fi;
-#endif
-		if
-		:: poll -> poll = false; pull(POLL)
+serve:	atomic {
+		!lock && place[me] == IN_QUEUE_CODE -> lock = true;
+		if	/* adjust_priority() */
+		:: state[me] == ASIDE -> running++; state[me] = RUNNING
 		:: else
 		fi;
 		if
-		:: item -> run_batch()
+		:: running > 1 -> go_idle(); goto unlock
+		:: poll_device()
+		fi;
+		if
+		:: waiting >= HIGH -> check_watermarks()
 		:: else
+		fi;
+		if
+		:: waiting -> in_round[me] = true
+		:: !waiting && unread -> goto unlock
+		:: else -> go_idle(); goto unlock
+		fi;
+claim:		waiting--;
+		started++;
+		place[me] = IN_CALLBACK;
+		if
+#ifndef WITHOUT_SETTLE_AT_CLAIM
+		:: is_unsettled || masked != (polling || throttled || holding) -> settle_begin()
+#endif
+		:: else -> lock = false; goto call_back
 		fi
-	od
-}
-
-proctype device()
-{
+	};
+	settle_end_and_unlock();
+call_back:
 	do
-	:: d_step { offered < EVENTS -> offered++; in_device++; edge = true }
-	/* No later event may be needed to rescue an earlier one. */
-	:: offered < EVENTS -> offered = offered | QUIET
-	od
-}
-
-/* A mask does not stop an interrupt that has begun. */
-proctype interrupt()
-{
-	PULL_LOCALS;
-
-	do
-	:: d_step { edge && !masked -> edge = false }
-		pull(INTERRUPT)
-	od
-}
-
-proctype tick()
-{
-	PULL_LOCALS;
-
-	do
-	:: ticking -> pull(TICK)
-	od
-}
-
-/* intake_submit(), once. */
-proctype submitter()
-{
-	byte wake;
-
-	d_step {
-		!intake_lock && offered < EVENTS && waiting - unsettled < DEPTH;
-		intake_lock = true;
-		offered++;
-		shard_settle();
-		admit(1);
+	:: hsq_sched_out(); hsq_sched_in()
+	:: atomic {
+		!lock -> place[me] = IN_QUEUE_CODE;
 		if
-		:: !throttled -> check_watermarks()
-		:: else
-		fi;
-		pool_summon()
-	}
-	d_step { pool_deliver() }
-	d_step { sync_mask_and_unlock() }
-}
-
-proctype kick()
-{
-	byte wake;
-
-	do
-	:: d_step { kicked -> kicked = false; pool_summon() }
-		d_step { pool_deliver() }
-	od
-}
-
-proctype grow()
-{
-	do
-	:: d_step { growing -> growing = !running && pool_should_grow }
-		if
-		:: d_step { growing -> running++; idle[workers] = false; workers++ }
-		:: else
+		:: waiting && state[me] == RUNNING -> lock = true; goto claim
+		:: in_round[me] = false; goto serve
 		fi
-	od
+	   }
+	od;
+unlock:	atomic { settle_begin() };
+	settle_end_and_unlock();
+	goto serve
 }
+
+/* The observer */
+
+#define rests(w)	(place[w] != IN_QUEUE_CODE)
+#define counts(w)	(state[w] == RUNNING)
+#define at_rest		(!lock && !(edge && !masked) && !interrupting && !replace && !holding && \
+			 !growing && rests(0) && rests(1) && rests(2))
+#define work_is_left	(started < offered)
 
 init
 {
 	atomic {
-		run worker(0); run worker(1);
-		run device(); run interrupt(); run tick(); run submitter(); run kick(); run grow()
+		run worker(0);
+		run worker(1);
+#if MAX_WORKERS > 2
+		run worker(2)
+#endif
+	};
+	d_step {
+		at_rest ->
+		assert(running == counts(0) + counts(1) + counts(2));
+		assert(waiting <= DEPTH && started + waiting + in_device == offered);
+		/* No event is forgotten in the device. */
+		assert(!in_device || masked || (unread && armed));
+		/* The line is masked only for a full queue, or for a worker that is watched. */
+		assert(!masked || (throttled && waiting > LOW) || (running && armed));
+		/* No wake-up is lost: work waits only for lack of workers, or for the watch. */
+		assert(!work_is_left || (!idle_count && !can_grow) || (running && armed))
 	}
-	timeout;
-	assert(held == WORKERS || (ran == (1 << admitted) - 1 && admitted == offered % QUIET));
-	assert(held == WORKERS || !masked)
 }
