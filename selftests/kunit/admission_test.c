@@ -177,7 +177,7 @@ static void a_backlog_is_polled_under_one_mask(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, rig->device, "cdefg");
 	KUNIT_EXPECT_FALSE(test, halfsync_poll(rig->queue, 0));
 	rig_step_all(rig);
-	EXPECT_LOG(rig, "[abcdef]g");
+	EXPECT_LOG(rig, "[abcde]fg");
 }
 
 static void submissions_mask_the_device_too(struct kunit *test)
@@ -188,6 +188,78 @@ static void submissions_mask_the_device_too(struct kunit *test)
 	rig->device = "b";
 	rig_step_all(rig);
 	EXPECT_LOG(rig, "[a]b");
+}
+
+static void without_a_mask_the_rest_is_fetched_later(struct kunit *test)
+{
+	struct rig *rig = test->priv;
+
+	rig_attach_device(rig);
+	rig->config.ops.mask = NULL;
+	rig->config.ops.drop = NULL;
+	start(test, HALFSYNC_BACKPRESSURE, 2);
+	rig_interrupt(rig, "abcdefg");
+	rig_step_all(rig);
+	EXPECT_LOG(rig, "abcdefg");
+}
+
+static void an_interrupt_is_ours_if_a_poll_may_have_answered_it(struct kunit *test)
+{
+	struct rig *rig = start_with_device(test, HALFSYNC_BACKPRESSURE, 8);
+
+	KUNIT_EXPECT_EQ(test, rig_interrupt(rig, ""), IRQ_NONE);
+	KUNIT_EXPECT_EQ(test, rig_interrupt(rig, "a"), IRQ_HANDLED);
+	KUNIT_EXPECT_EQ(test, rig_interrupt(rig, ""), IRQ_NONE);
+	rig->device = "b";
+	halfsync_poll(rig->queue, 0);
+	KUNIT_EXPECT_EQ(test, rig_interrupt(rig, ""), IRQ_HANDLED);
+	KUNIT_EXPECT_EQ(test, rig_interrupt(rig, ""), IRQ_NONE);
+}
+
+static void a_bad_moderation_is_refused_at_run_time(struct kunit *test)
+{
+	struct halfsync_queue *queue = start_with_device(test, HALFSYNC_BACKPRESSURE, 8)->queue;
+
+	KUNIT_EXPECT_EQ(test, halfsync_set_moderation(queue, 10 * NSEC_PER_USEC - 1), -EINVAL);
+	KUNIT_EXPECT_EQ(test, halfsync_set_moderation(queue, 10 * NSEC_PER_USEC), 0);
+	KUNIT_EXPECT_EQ(test, halfsync_set_moderation(queue, 10 * NSEC_PER_MSEC + 1), -EINVAL);
+}
+
+static void disabling_nests_and_a_drain_is_for_good(struct kunit *test)
+{
+	struct rig *rig = start_with_device(test, HALFSYNC_BACKPRESSURE, 8);
+
+	rig_submit(rig, "a", 0);
+	halfsync_disable(rig->queue);
+	halfsync_disable(rig->queue);
+	rig->device = "b";
+	halfsync_enable(rig->queue);
+	rig_submit(rig, "c", -ESHUTDOWN);
+	EXPECT_LOG(rig, "[a");
+	halfsync_enable(rig->queue);
+	halfsync_disable(rig->queue);
+	KUNIT_EXPECT_EQ(test, halfsync_drain(rig->queue), 0);
+	halfsync_enable(rig->queue);
+	rig_submit(rig, "c", -ESHUTDOWN);
+	EXPECT_LOG(rig, "][b");
+}
+
+static void a_waiting_item_belongs_to_one_queue(struct kunit *test)
+{
+	struct rig *rig = start(test, HALFSYNC_DROP_OLDEST, 1);
+	struct halfsync_queue *other = halfsync_create(&rig->config, NULL);
+	struct halfsync_item *a = &rig_job(rig, 'a')->item;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, other);
+	rig_submit(rig, "a", 0);
+	rig_submit(rig, "a", -EALREADY);
+	KUNIT_EXPECT_EQ(test, halfsync_submit(other, a), -EALREADY);
+	KUNIT_EXPECT_FALSE(test, halfsync_cancel(other, a));
+	KUNIT_EXPECT_TRUE(test, halfsync_cancel(rig->queue, a));
+	KUNIT_EXPECT_FALSE(test, halfsync_cancel(rig->queue, a));
+	KUNIT_EXPECT_EQ(test, halfsync_submit(other, a), 0);
+	halfsync_destroy(other);
+	EXPECT_LOG(rig, "a");
 }
 
 static void a_fetched_stranger_is_handed_back(struct kunit *test)
@@ -230,6 +302,11 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(masks_at_high_and_unmasks_at_low),
 	KUNIT_CASE(a_backlog_is_polled_under_one_mask),
 	KUNIT_CASE(submissions_mask_the_device_too),
+	KUNIT_CASE(without_a_mask_the_rest_is_fetched_later),
+	KUNIT_CASE(an_interrupt_is_ours_if_a_poll_may_have_answered_it),
+	KUNIT_CASE(a_bad_moderation_is_refused_at_run_time),
+	KUNIT_CASE(disabling_nests_and_a_drain_is_for_good),
+	KUNIT_CASE(a_waiting_item_belongs_to_one_queue),
 	KUNIT_CASE(a_fetched_stranger_is_handed_back),
 	KUNIT_CASE(shutdown_refuses_under_every_policy),
 	{}

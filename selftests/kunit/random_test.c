@@ -1,60 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Random operations on random queues, checked against a reference model: one list
- * of the admitted events, oldest first, which is searched for every answer.
+ * Random operations on random queues, checked against the model in reference.h.
  *
- * The model predicts each admission, eviction and expiry. Of the order it demands
- * only what the API promises. Callbacks carry on with further operations, as other
- * CPUs would.
+ * The model predicts the result of each call, and each eviction and expiry. Of the order
+ * it demands only what the API promises. Callbacks carry on with further operations, as
+ * other CPUs would.
  */
 #include <kunit/test.h>
 #include <linux/hash.h>
 #include <linux/moduleparam.h>
-#include <linux/prandom.h>
 
-#include <halfsync.h>
+#include "reference.h"
 
 #define ROUNDS		60
 #define OPERATIONS	300
-#define EVENTS		48
-#define CHILDREN	3
 #define WORKERS		4
 
 static unsigned int seed = 1;
 module_param(seed, uint, 0444);
 MODULE_PARM_DESC(seed, "seeds the random operations");
-
-enum state { FREE, IN_DEVICE, WAITING, RUNNING, SUSPENDED, RESUMING, DOOMED };
-
-struct event;
-
-struct child {
-	struct halfsync_item item;
-	struct event *parent;
-	bool waiting;
-};
-
-struct event {
-	struct halfsync_item item;
-	struct list_head link;		/* in the model's device or admitted list */
-	enum state state;
-	int doom;			/* what the drop callback must say */
-	u32 unfinished_children;
-	struct child children[CHILDREN];
-};
-
-struct model {
-	struct halfsync_queue_config config;
-	struct halfsync_queue *queue;
-	struct rnd_state random;
-	const char *broken;		/* the first rule that the queue broke */
-	bool attributes, masked, closed;
-	u32 busy_workers, sample_turn;
-	u64 now_ns;
-	struct halfsync_queue_stats stats;
-	struct list_head device, admitted;
-	struct event events[EVENTS];
-};
 
 /* Some callbacks run where KUnit cannot report. */
 #define REQUIRE(model, rule) require(model, rule, #rule)
@@ -68,133 +32,6 @@ static void require(struct model *model, bool holds, const char *rule)
 static u32 below(struct model *model, u32 limit)
 {
 	return prandom_u32_state(&model->random) % limit;
-}
-
-static bool pushes_back(struct model *model)
-{
-	return model->config.policy == HALFSYNC_BACKPRESSURE ||
-	       model->config.policy == HALFSYNC_CALLER_RUNS;
-}
-
-/* A negative @tenant is any. */
-static u32 count(struct model *model, enum state state, int tenant)
-{
-	u32 found = 0;
-
-	for (struct event *event = model->events; event < model->events + EVENTS; event++)
-		found += event->state == state && (tenant < 0 || event->item.tenant == tenant);
-	return found;
-}
-
-static u32 slots_used(struct model *model)
-{
-	return count(model, WAITING, -1) + count(model, SUSPENDED, -1) + count(model, RESUMING, -1);
-}
-
-static void admit(struct model *model, struct event *event)
-{
-	event->state = WAITING;
-	list_move_tail(&event->link, &model->admitted);
-	model->stats.admitted++;
-}
-
-static void end(struct event *event, enum state state, int doom)
-{
-	list_del_init(&event->link);
-	event->state = state;
-	event->doom = doom;
-}
-
-static void evict_oldest(struct model *model, u8 tenant)
-{
-	struct event *event;
-
-	list_for_each_entry(event, &model->admitted, link) {
-		if (event->state == WAITING && event->item.tenant == tenant) {
-			end(event, DOOMED, -ENOBUFS);
-			model->stats.evicted++;
-			return;
-		}
-	}
-}
-
-/* Applies the policy, and returns what a submission must. */
-static int offer(struct model *model, struct event *event)
-{
-	const struct halfsync_queue_config *config = &model->config;
-	bool has_share = count(model, WAITING, event->item.tenant) < config->depth / config->tenants;
-	bool fits = has_share && slots_used(model) < config->depth;
-
-	if (model->closed)
-		return -ESHUTDOWN;
-	if (config->policy == HALFSYNC_DROP_OLDEST) {
-		if (!has_share)
-			evict_oldest(model, event->item.tenant);
-		fits = true;
-	} else if (config->policy == HALFSYNC_SAMPLE) {
-		model->sample_turn = slots_used(model) < config->high_watermark ?
-				     0 : model->sample_turn + 1;
-		fits &= model->sample_turn % config->sample_every == 0;
-	}
-	if (fits) {
-		admit(model, event);
-		return 0;
-	}
-	model->stats.rejected += !pushes_back(model);
-	return pushes_back(model) ? -EAGAIN : -ENOBUFS;
-}
-
-/* Events of one key go in order, as do unkeyed ones of one tenant and priority. */
-static bool must_follow(struct event *event, struct event *earlier)
-{
-	if (event->item.flags & earlier->item.flags & HALFSYNC_KEYED)
-		return event->item.key == earlier->item.key;
-	return earlier->state == WAITING && event->item.flags == earlier->item.flags &&
-	       event->item.tenant == earlier->item.tenant;
-}
-
-static bool may_start(struct model *model, struct event *event)
-{
-	struct event *earlier;
-
-	if (event->state != WAITING)
-		return false;
-	list_for_each_entry(earlier, &model->admitted, link) {
-		if (earlier == event || must_follow(event, earlier))
-			break;
-	}
-	return earlier == event;
-}
-
-static bool has_nested_work(struct model *model)
-{
-	struct event *event;
-
-	list_for_each_entry(event, &model->admitted, link) {
-		if (event->state != SUSPENDED)
-			continue;
-		for (int i = 0; i < CHILDREN; i++) {
-			if (event->children[i].waiting || !event->unfinished_children)
-				return true;
-		}
-	}
-	return false;
-}
-
-static bool has_work(struct model *model)
-{
-	struct event *event;
-
-	list_for_each_entry(event, &model->admitted, link) {
-		if (may_start(model, event))
-			return true;
-	}
-	return has_nested_work(model);
-}
-
-static bool is_stale(struct model *model, struct event *event)
-{
-	return event->item.deadline_ns && event->item.deadline_ns < model->now_ns;
 }
 
 static void operate(struct model *model);
@@ -262,12 +99,11 @@ static void model_drop(void *data, struct halfsync_item *item, int why)
 	struct event *event = container_of(item, struct event, item);
 	struct model *model = data;
 
-	if (why == -ETIMEDOUT) {
-		REQUIRE(model, may_start(model, event) && is_stale(model, event));
-		model->stats.expired++;
-	} else {
-		REQUIRE(model, event->state == DOOMED && event->doom == why);
-	}
+	/* A queue that is being disabled steps itself. */
+	if (model->disabled)
+		expire(model);
+	REQUIRE(model, event->state == DOOMED && event->doom == why);
+	model->stats.expired += why == -ETIMEDOUT;
 	end(event, FREE, 0);
 }
 
@@ -275,15 +111,16 @@ static void model_fetch(void *data, u32 shard, struct halfsync_batch *batch, u32
 {
 	struct model *model = data;
 
-	REQUIRE(model, !model->closed);
+	REQUIRE(model, !model->disabled);
 	while (budget-- && !list_empty(&model->device)) {
 		struct event *event = list_first_entry(&model->device, struct event, link);
 
-		if (pushes_back(model))
+		if (halfsync_pushes_back(model->config.policy))
 			admit(model, event);
 		else if (offer(model, event))
 			end(event, DOOMED, -EBUSY);
 		halfsync_batch_add(batch, &event->item);
+		model->fetched = true;
 	}
 }
 
@@ -313,7 +150,8 @@ static struct event *new_event(struct model *model)
 	if (model->attributes) {
 		event->item.flags = below(model, 4);
 		event->item.key = below(model, 4);
-		event->item.deadline_ns = below(model, 4) ? 0 : model->now_ns + below(model, 20);
+		if (model->config.ops.drop && !below(model, 4))
+			event->item.deadline_ns = model->now_ns + below(model, 20);
 	}
 	return event;
 }
@@ -336,7 +174,61 @@ static void fill_device(struct model *model)
 	for (u32 n = below(model, 4); n && (event = new_event(model)); n--) {
 		event->state = IN_DEVICE;
 		list_add_tail(&event->link, &model->device);
+		model->edge = true;
 	}
+}
+
+static void submit_again(struct model *model)
+{
+	struct event *event = &model->events[below(model, EVENTS / 4)];
+
+	if (event->state == WAITING || event->state == SUSPENDED)
+		REQUIRE(model, halfsync_submit(model->queue, &event->item) == -EALREADY);
+}
+
+static void cancel(struct model *model)
+{
+	struct event *event = &model->events[below(model, EVENTS / 4)];
+	bool waiting = event->state == WAITING;
+
+	if (waiting) {
+		end(event, FREE, 0);
+		model->stats.cancelled++;
+	}
+	REQUIRE(model, halfsync_cancel(model->queue, &event->item) == waiting);
+}
+
+static void disable_or_enable(struct model *model)
+{
+	if (model->disabled && below(model, 4)) {
+		model->disabled--;
+		halfsync_enable(model->queue);
+	} else if (model->disabled || !below(model, 8)) {
+		model->disabled++;
+		halfsync_disable(model->queue);
+		REQUIRE(model, list_empty(&model->admitted));
+	}
+}
+
+static void step(struct model *model)
+{
+	bool predicted;
+
+	expire(model);
+	predicted = has_work(model);
+	REQUIRE(model, halfsync_step(model->queue, 0) == predicted);
+}
+
+/* A queue with no room cannot look in the device, and so must claim the interrupt. */
+static void interrupt(struct model *model)
+{
+	bool blind = halfsync_pushes_back(model->config.policy) && !model->disabled &&
+		     slots_used(model) >= model->config.depth;
+	irqreturn_t result = halfsync_interrupt(model->queue, 0);
+
+	REQUIRE(model, result == IRQ_RETVAL(model->fetched || blind));
+	model->fetched = false;
+	model->edge = false;
 }
 
 static void compare(struct model *model)
@@ -349,35 +241,42 @@ static void compare(struct model *model)
 	REQUIRE(model, stats.rejected == model->stats.rejected);
 	REQUIRE(model, stats.evicted == model->stats.evicted);
 	REQUIRE(model, stats.expired == model->stats.expired);
+	REQUIRE(model, stats.cancelled == model->stats.cancelled);
 	REQUIRE(model, stats.queued == count(model, WAITING, -1));
 	REQUIRE(model, stats.queued_max <= model->config.depth);
 	REQUIRE(model, !count(model, DOOMED, -1));
-	if (model->closed)
-		return;
-	REQUIRE(model, model->masked == stats.throttled);
-	REQUIRE(model, !model->masked || slots_used(model) > model->config.low_watermark);
-	if (pushes_back(model) && stats.queued >= model->config.high_watermark)
-		REQUIRE(model, model->masked);
+	REQUIRE(model, !stats.throttled || slots_used(model) > model->config.low_watermark);
+	if (halfsync_pushes_back(model->config.policy) && stats.queued >= model->config.high_watermark)
+		REQUIRE(model, stats.throttled);
+	if (model->config.ops.mask)
+		REQUIRE(model, model->masked == (stats.throttled || model->disabled));
+	/* The device interrupts once for an event, so the queue must come back for the rest. */
+	REQUIRE(model, list_empty(&model->device) || stats.throttled || model->disabled);
 }
 
 static void operate(struct model *model)
 {
-	u32 choice = below(model, 16);
+	u32 choice = below(model, 20);
 
 	model->now_ns++;
-	if (choice == 0) {
+	if (choice == 0)
 		model->attributes = !model->attributes;
-	} else if (choice < 3 && model->config.ops.fetch) {
+	else if (choice == 1)
+		submit_again(model);
+	else if (choice == 2)
+		cancel(model);
+	else if (choice < 5 && !model->busy_workers)
+		disable_or_enable(model);
+	else if (choice >= 5 && choice < 7 && model->config.ops.fetch)
 		fill_device(model);
-	} else if (choice < 7) {
+	else if (choice >= 5 && choice < 11)
 		submit(model);
-	} else if (model->busy_workers < WORKERS) {
-		bool predicted = has_work(model);
+	else if (model->busy_workers < WORKERS)
+		step(model);
 
-		REQUIRE(model, halfsync_step(model->queue, 0) == predicted);
-	}
-	if (!model->masked && !list_empty(&model->device))
-		halfsync_interrupt(model->queue, 0);
+	/* Now and then, another device on the line interrupts. */
+	if (model->config.ops.fetch && ((model->edge && !model->masked) || !below(model, 8)))
+		interrupt(model);
 	compare(model);
 }
 
@@ -395,6 +294,10 @@ static void configure(struct model *model, enum halfsync_policy policy)
 		/* The API leaves open where a fetch restarts the count of one in N. */
 		.fetch = policy == HALFSYNC_SAMPLE ? NULL : model_fetch,
 	};
+	if (!below(model, 4))
+		config->ops.mask = NULL;
+	if (halfsync_pushes_back(policy) && !below(model, 4))
+		config->ops.drop = NULL;
 	config->policy = policy;
 	config->shards = 1;
 	config->max_workers = WORKERS;
@@ -421,7 +324,7 @@ static void play(struct kunit *test, enum halfsync_policy policy)
 
 		for (u32 i = 0; i < OPERATIONS && !model->broken; i++)
 			operate(model);
-		model->closed = true;
+		model->disabled++;
 		/* A queue that has lost count would never drain, so it is left behind. */
 		if (!model->broken) {
 			halfsync_destroy(model->queue);

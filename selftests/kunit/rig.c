@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fixture of the KUnit suites; see rig.h. */
+#include <linux/delay.h>
 #include <linux/module.h>
 
 #include "rig.h"
@@ -55,6 +56,7 @@ static void rig_resume(void *data, struct halfsync_item *item)
 
 static void rig_drop(void *data, struct halfsync_item *item, int why)
 {
+	mdelay(((struct rig *)data)->drop_ms);
 	log_job(data, why == -ENOBUFS ? '-' : why == -ETIMEDOUT ? '~' :
 		why == -EBUSY ? '!' : why == -EINVAL ? '?' : '#', item);
 }
@@ -86,7 +88,6 @@ void rig_init(struct rig *rig, struct kunit *test)
 	rig->config.name = "kunit";
 	rig->config.data = rig;
 	rig->config.shards = 1;
-	rig->config.moderation_ns = 0;
 	rig->config.ops = (struct halfsync_ops) {
 		.run = rig_run, .drop = rig_drop, .child = rig_run, .resume = rig_resume,
 	};
@@ -115,7 +116,8 @@ void rig_stop(struct rig *rig)
 		return;
 	KUNIT_EXPECT_EQ(rig->test, halfsync_drain(rig->queue), 0);
 	stats = rig_stats(rig);
-	KUNIT_EXPECT_EQ(rig->test, stats.admitted, stats.handled + stats.evicted + stats.expired);
+	KUNIT_EXPECT_EQ(rig->test, stats.admitted,
+			stats.handled + stats.evicted + stats.expired + stats.cancelled);
 	KUNIT_EXPECT_EQ(rig->test, stats.children_spawned, stats.children_completed);
 	KUNIT_EXPECT_EQ(rig->test, stats.queued, 0);
 	KUNIT_EXPECT_LE(rig->test, stats.queued_max, rig->config.depth);
@@ -136,10 +138,10 @@ void rig_submit(struct rig *rig, const char *names, int result)
 }
 
 /* Fills an empty device. */
-void rig_interrupt(struct rig *rig, const char *names)
+irqreturn_t rig_interrupt(struct rig *rig, const char *names)
 {
 	rig->device = names;
-	halfsync_interrupt(rig->queue, 0);
+	return halfsync_interrupt(rig->queue, 0);
 }
 
 void rig_step_all(struct rig *rig)

@@ -41,6 +41,7 @@ struct job {
  * @config: edit it before rig_start()
  * @queue: NULL until then
  * @now_ns: the injected clock
+ * @drop_ms: how long the drop callback takes before it logs
  * @device: names of the jobs in the device, oldest first
  * @lock: guards @log
  * @log: what has happened since it was last checked
@@ -51,6 +52,7 @@ struct rig {
 	struct halfsync_queue_config config;
 	struct halfsync_queue *queue;
 	u64 now_ns;
+	u32 drop_ms;
 	const char *device;
 	raw_spinlock_t lock;
 	char log[RIG_LOG_SIZE];
@@ -62,7 +64,7 @@ void rig_attach_device(struct rig *rig);
 void rig_start(struct rig *rig);
 void rig_stop(struct rig *rig);
 void rig_submit(struct rig *rig, const char *names, int result);
-void rig_interrupt(struct rig *rig, const char *names);
+irqreturn_t rig_interrupt(struct rig *rig, const char *names);
 void rig_step_all(struct rig *rig);
 bool rig_has_logged(struct rig *rig, const char *log);
 const char *rig_take_log(struct rig *rig);

@@ -1,54 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What needs real workers: blocking calls, blocked handlers and the pool. */
-#include <linux/delay.h>
+/* The calls that block, and so need real workers. */
 #include <linux/sched/signal.h>
-#include <linux/workqueue.h>
 
-#include "rig.h"
-
-/* Only a failing test waits this long. */
-#define PATIENCE	(30 * HZ)
-/* Time for a call that should block to return, if it wrongly does not. */
-#define GRACE_MS	50
-#define STILL_BLOCKED	1
-
-/**
- * struct bench - a rig, a gate that holds jobs, and a second thread
- * @rig: the queue under test
- * @next_stage: another queue, for chains
- * @gate: opened once
- * @spun: ends spin(), as the gate also does
- * @caller: makes a blocking call
- * @call: that call
- * @result: what it returned, or %STILL_BLOCKED
- */
-struct bench {
-	struct rig rig;
-	struct rig next_stage;
-	struct completion gate;
-	bool spun;
-	struct work_struct caller;
-	int (*call)(struct rig *rig);
-	int result;
-};
-
-#define AWAIT(test, condition) do {						\
-	unsigned long deadline = jiffies + PATIENCE;				\
-										\
-	while (!(condition) && time_before(jiffies, deadline))			\
-		usleep_range(500, 1000);					\
-	KUNIT_ASSERT_TRUE(test, condition);					\
-} while (0)
-
-static struct bench *bench_of(struct rig *rig)
-{
-	return rig->test->priv;
-}
-
-static void wait_at_gate(struct rig *rig, struct job *job)
-{
-	wait_for_completion(&bench_of(rig)->gate);
-}
+#include "bench.h"
 
 static int submit_wait(struct rig *rig, char name)
 {
@@ -70,61 +24,12 @@ static int drain(struct rig *rig)
 	return halfsync_drain(rig->queue);
 }
 
-static void make_call(struct work_struct *work)
-{
-	struct bench *bench = container_of(work, struct bench, caller);
-
-	WRITE_ONCE(bench->result, bench->call(&bench->rig));
-}
-
-/* Makes a call in the second thread, and expects it to block. */
-static void call_blocks(struct rig *rig, int (*call)(struct rig *rig))
-{
-	struct bench *bench = bench_of(rig);
-
-	bench->call = call;
-	bench->result = STILL_BLOCKED;
-	queue_work(system_long_wq, &bench->caller);
-	msleep(GRACE_MS);
-	KUNIT_EXPECT_EQ(rig->test, READ_ONCE(bench->result), STILL_BLOCKED);
-}
-
-static void call_returns(struct rig *rig, int result)
-{
-	AWAIT(rig->test, READ_ONCE(bench_of(rig)->result) != STILL_BLOCKED);
-	KUNIT_EXPECT_EQ(rig->test, bench_of(rig)->result, result);
-}
-
 static void call_is_interrupted(struct rig *rig, int (*call)(struct rig *rig))
 {
 	allow_signal(SIGUSR1);
 	send_sig(SIGUSR1, current, 1);
 	KUNIT_EXPECT_EQ(rig->test, call(rig), -ERESTARTSYS);
 	disallow_signal(SIGUSR1);
-}
-
-static struct rig *rig_of(struct kunit *test)
-{
-	return &((struct bench *)test->priv)->rig;
-}
-
-static void open_gate(struct rig *rig)
-{
-	complete_all(&bench_of(rig)->gate);
-}
-
-/* One worker, held at the gate in job a, and job b in the only slot. */
-static void start_full(struct rig *rig, enum halfsync_policy policy)
-{
-	rig->config.policy = policy;
-	rig->config.depth = 1;
-	rig->config.min_workers = 1;
-	rig->config.max_workers = 1;
-	rig_start(rig);
-	rig_job(rig, 'a')->action = wait_at_gate;
-	rig_submit(rig, "a", 0);
-	AWAIT(rig->test, rig_has_logged(rig, "a"));
-	rig_submit(rig, "b", 0);
 }
 
 static void cannot_wait(struct rig *rig, struct job *job)
@@ -222,6 +127,91 @@ static void a_flush_ends_though_load_goes_on(struct kunit *test)
 	call_returns(rig, 0);
 }
 
+static void wait_at_first_gate(struct rig *rig, struct job *job)
+{
+	wait_for_completion(&bench_of(rig)->first_gate);
+}
+
+static int flush_and_find_b_dropped(struct rig *rig)
+{
+	return flush(rig) ?: rig_has_logged(rig, "-b") ? 0 : -EBUSY;
+}
+
+/* C comes after the flush and overtakes b, which is then all that the flush waits for. */
+static void a_flush_ends_with_the_eviction_of_its_last_item(struct kunit *test)
+{
+	struct rig *rig = rig_of(test);
+
+	rig->config.policy = HALFSYNC_DROP_OLDEST;
+	rig->config.depth = 2;
+	rig->config.min_workers = 1;
+	rig->config.max_workers = 1;
+	rig->drop_ms = 20;
+	rig_start(rig);
+	rig_job(rig, 'a')->action = wait_at_first_gate;
+	rig_job(rig, 'C')->action = wait_at_gate;
+	rig_job(rig, 'C')->item.flags = HALFSYNC_URGENT;
+	rig_submit(rig, "ab", 0);
+	AWAIT(test, rig_has_logged(rig, "a"));
+	call_blocks(rig, flush_and_find_b_dropped);
+	AWAIT(test, !list_empty(&rig->queue->shards->waiters));
+	rig_submit(rig, "C", 0);
+	complete_all(&bench_of(rig)->first_gate);
+	AWAIT(test, rig_has_logged(rig, "C"));
+	rig_submit(rig, "de", 0);
+	call_returns(rig, 0);
+	EXPECT_LOG(rig, "aC-b");
+}
+
+static void a_deadline_does_not_wait_for_its_key(struct kunit *test)
+{
+	struct rig *rig = rig_of(test);
+	struct halfsync_item *b = &rig_job(rig, 'b')->item;
+
+	rig_set_key(rig, "abc", 7);
+	start_held(rig);
+	rig_job(rig, 'c')->item.deadline_ns = ktime_get_ns() + 3600 * NSEC_PER_SEC;
+	b->deadline_ns = ktime_get_ns() + 10 * NSEC_PER_MSEC;
+	rig_submit(rig, "cb", 0);
+	AWAIT(test, rig_has_logged(rig, "~b"));
+	KUNIT_EXPECT_GT(test, ktime_get_ns(), b->deadline_ns);
+	open_gate(rig);
+	KUNIT_EXPECT_EQ(test, flush(rig), 0);
+	EXPECT_LOG(rig, "a~bc");
+}
+
+static int open_gate_once_disabled(struct rig *rig)
+{
+	while (!READ_ONCE(rig->queue->disabled))
+		msleep(GRACE_MS);
+	msleep(GRACE_MS);
+	open_gate(rig);
+	return 0;
+}
+
+static void disable_outlasts_signals_and_silences_the_queue(struct kunit *test)
+{
+	struct rig *rig = rig_of(test);
+
+	rig_attach_device(rig);
+	rig_job(rig, 'b')->children = "1";
+	start_full(rig, HALFSYNC_REJECT);
+	call_blocks(rig, open_gate_once_disabled);
+	allow_signal(SIGKILL);
+	send_sig(SIGKILL, current, 1);
+	halfsync_disable(rig->queue);
+	disallow_signal(SIGKILL);
+	EXPECT_LOG(rig, "a[b1+b");
+
+	rig_interrupt(rig, "x");
+	halfsync_poll(rig->queue, 0);
+	rig_submit(rig, "y", -ESHUTDOWN);
+	msleep(GRACE_MS);
+	EXPECT_LOG(rig, "");
+	halfsync_enable(rig->queue);
+	AWAIT(test, rig_has_logged(rig, "x") && !rig_stats(rig).masked);
+}
+
 static void a_caller_runs_after_the_earlier_items_of_its_key(struct kunit *test)
 {
 	struct rig *rig = rig_of(test);
@@ -253,66 +243,23 @@ static void a_caller_leaves_its_children_to_the_workers(struct kunit *test)
 	KUNIT_EXPECT_PTR_NE(test, rig_job(rig, '1')->ran_in, current);
 }
 
-static void a_blocked_worker_gives_its_batch_back(struct kunit *test)
+/* The start of b makes room, and b then blocks. */
+static void a_worker_that_blocks_wakes_those_it_made_room_for(struct kunit *test)
 {
 	struct rig *rig = rig_of(test);
 
-	rig_attach_device(rig);
+	rig->config.depth = 1;
 	rig->config.min_workers = 1;
+	rig->config.max_workers = 1;
 	rig_start(rig);
+	rig_job(rig, 'a')->action = wait_at_first_gate;
 	rig_job(rig, 'b')->action = wait_at_gate;
-	rig_job(rig, 'e')->action = wait_at_gate;
-	rig_interrupt(rig, "abcdefg");
-	AWAIT(test, rig_has_logged(rig, "g"));
-	open_gate(rig);
-	KUNIT_EXPECT_EQ(test, flush(rig), 0);
-	EXPECT_LOG(rig, "abcdefg");
-}
-
-/* Holds up the shard: if it slept, another worker would carry on. */
-static void spin(struct rig *rig, struct job *job)
-{
-	while (!READ_ONCE(bench_of(rig)->spun) && !completion_done(&bench_of(rig)->gate))
-		cond_resched();
-}
-
-/* Once a is suspended the shard is one over its depth, so only the start of c makes room. */
-static void a_batch_that_blocks_wakes_those_it_made_room_for(struct kunit *test)
-{
-	struct rig *rig = rig_of(test);
-
-	rig->config.depth = 3;
-	rig->config.max_workers = 2;
-	rig->config.sched = HALFSYNC_SCHED_OTHER;
-	rig_start(rig);
-	rig_job(rig, 'a')->action = spin;
-	rig_job(rig, 'a')->children = "1";
-	rig_job(rig, '1')->action = wait_at_gate;
-	rig_job(rig, 'c')->action = wait_at_gate;
 	rig_submit(rig, "a", 0);
 	AWAIT(test, rig_has_logged(rig, "a"));
-	rig_submit(rig, "bcd", 0);
+	rig_submit(rig, "b", 0);
 	call_blocks(rig, submit_z);
-	WRITE_ONCE(bench_of(rig)->spun, true);
+	complete_all(&bench_of(rig)->first_gate);
 	call_returns(rig, 0);
-}
-
-static void the_pool_grows_to_its_limit_and_shrinks(struct kunit *test)
-{
-	struct rig *rig = rig_of(test);
-
-	rig->config.min_workers = 1;
-	rig->config.max_workers = 3;
-	rig_start(rig);
-	for (char name = 'a'; name <= 'd'; name++)
-		rig_job(rig, name)->action = wait_at_gate;
-	rig_submit(rig, "abcd", 0);
-	AWAIT(test, rig_has_logged(rig, "abc"));
-	msleep(GRACE_MS);
-	EXPECT_STAT(rig, workers, 3);
-	EXPECT_STAT(rig, queued, 1);
-	open_gate(rig);
-	AWAIT(test, rig_stats(rig).workers == 1);
 }
 
 static void pass_on(struct rig *rig, struct job *job)
@@ -339,43 +286,18 @@ static void a_full_stage_holds_up_the_one_before(struct kunit *test)
 	EXPECT_STAT(next, caller_ran, 0);
 }
 
-static int bench_init(struct kunit *test)
-{
-	struct bench *bench = kunit_kzalloc(test, sizeof(*bench), GFP_KERNEL);
-
-	if (!bench)
-		return -ENOMEM;
-	rig_init(&bench->rig, test);
-	rig_init(&bench->next_stage, test);
-	init_completion(&bench->gate);
-	INIT_WORK(&bench->caller, make_call);
-	test->priv = bench;
-	return 0;
-}
-
-static void bench_exit(struct kunit *test)
-{
-	struct bench *bench = test->priv;
-
-	if (!bench)
-		return;
-	open_gate(&bench->rig);
-	flush_work(&bench->caller);
-	rig_stop(&bench->rig);
-	rig_stop(&bench->next_stage);
-}
-
 static struct kunit_case cases[] = {
 	KUNIT_CASE(no_callback_may_wait_for_its_own_queue),
 	KUNIT_CASE(submit_wait_waits_for_room),
 	KUNIT_CASE(a_drain_turns_waiting_submitters_away),
 	KUNIT_CASE(a_drain_waits_for_sleepers_and_children),
 	KUNIT_CASE(a_flush_ends_though_load_goes_on),
+	KUNIT_CASE(a_flush_ends_with_the_eviction_of_its_last_item),
+	KUNIT_CASE(a_deadline_does_not_wait_for_its_key),
+	KUNIT_CASE(disable_outlasts_signals_and_silences_the_queue),
 	KUNIT_CASE(a_caller_runs_after_the_earlier_items_of_its_key),
 	KUNIT_CASE(a_caller_leaves_its_children_to_the_workers),
-	KUNIT_CASE(a_blocked_worker_gives_its_batch_back),
-	KUNIT_CASE(a_batch_that_blocks_wakes_those_it_made_room_for),
-	KUNIT_CASE(the_pool_grows_to_its_limit_and_shrinks),
+	KUNIT_CASE(a_worker_that_blocks_wakes_those_it_made_room_for),
 	KUNIT_CASE(a_full_stage_holds_up_the_one_before),
 	{}
 };
