@@ -4,7 +4,7 @@
 # Runs in a guest of scripts/torture: guest.sh SECONDS SEED
 #
 # Takes the installed selftests in a seeded order, each time with a new seed. Each
-# ends by checking the module's total ledger. CPUs come and go beside those that
+# ends by checking its ledger. CPUs come and go beside those that
 # do not mind where they run.
 
 cd "$(dirname "$0")/kselftest/halfsync" || exit
@@ -41,7 +41,7 @@ with_hotplug() {
 }
 
 run_one() {
-	below 12
+	below 16
 	case $drawn in
 	0 | 1 | 2) set -- with_hotplug ./fuzz -t random_loads ;;
 	3 | 4) set -- with_hotplug ./fuzz -t calls_from_several_threads ;;
@@ -52,6 +52,8 @@ run_one() {
 	9) set -- ./fuzz -t creation_requests ;;
 	10) set -- ./races -t round_trips_never_stall -t watermark_never_leaves_the_line_masked ;;
 	11) set -- with_hotplug ./races -t users_race_with_insmod_and_rmmod ;;
+	12 | 13) set -- ./queue_races.sh ;;
+	14 | 15) set -- with_hotplug ./queue_races.sh ;;
 	esac
 	echo "seed $seed: $*"
 	HALFSYNC_SEED=$seed "$@" >/tmp/output 2>&1 && grep -q '^ok' /tmp/output && return
