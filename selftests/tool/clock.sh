@@ -21,18 +21,19 @@ sleeper_delays_nobody() {
 	expect "$(result latency_ns.start.max)" -lt 2500000
 }
 
-# The child pool has as many threads again, so both have eight. It can serve 500
-# parents a second, and they come at random at 80% of that.
+# continuations_are_quicker OPTION...
+# The child pool has as many threads again, so both have eight. It can serve 500 parents a
+# second, and takes three rounds of sleep for each where continuations take two.
 continuations_are_quicker() {
 	local continued blocked
 
-	set -- --children 8 --sleep 1ms --rate 400 --arrival poisson --duration 1s
+	set -- --children 8 --sleep 1ms --duration 1s "$@"
 	load "$@" --child-mode continue --workers 8
 	continued=$(result latency_ns.total.mean)
 	load "$@" --child-mode pool --workers 4
 	blocked=$(result latency_ns.total.mean)
 	note "mean latency $continued ns continued, $blocked ns blocked"
-	expect $((100 * continued)) -le $((60 * blocked))
+	expect $((100 * continued)) -le $((75 * blocked))
 }
 
 modest_tenant_is_served() {
@@ -47,7 +48,10 @@ needs_instruction_clock
 module_load
 check "a 20 ms budget holds at ten times the service rate" budget_holds
 check "a 5 ms sleeper does not delay the events behind it" sleeper_delays_nobody
-check "continuations cut the mean latency by 40%" continuations_are_quicker
+for options in "--rate 300" "--rate 400 --arrival poisson" "--rate 10k --depth 16" "--rate 10k"; do
+	# shellcheck disable=SC2086 # several words
+	check "continuations cut the mean latency by a quarter: $options" continuations_are_quicker $options
+done
 check "a tenant with 100 times the load leaves the other served" modest_tenant_is_served
 module_unload
 finish
