@@ -14,7 +14,7 @@ heavy_tail() {
 	expect "$(result latency_ns.total.p99)" -le 150000
 }
 
-# One at a time, they would take 10 s. This also holds without preempt notifiers.
+# One at a time, they would take 10 s.
 sleepers_overlap() {
 	load --rate 5k --arrival poisson --sleep 5ms --count 2k --warmup 100ms
 	note "p99 wait $(result latency_ns.start.p99) ns"
@@ -30,10 +30,11 @@ policy_decides() {
 	expect "$(counter overrun)" -eq 0
 }
 
-# A hundred ordinary events, 2 ms of work, are ahead of each urgent one.
+# The line stays masked while a backlog of ordinary events builds up.
 urgent_events_overtake() {
-	load --policy reject --depth 100 --workers 1 --rate 60k --work 20us --urgent-every 50 \
-		--count 5k --sched fifo --verify
+	load --depth 4096 --workers 1 --rate 100k --work 20us --urgent-every 50 --count 1500 \
+		--sched fifo --verify
+	note "urgent events wait $(result verify.urgent_mean_start_ns) ns"
 	expect "$(result latency_ns.start.p50)" -ge 1500000
 	expect "$(result verify.urgent_mean_start_ns)" -le 100000
 }
