@@ -78,6 +78,7 @@ traces() {
 	: >"$tracing/trace"
 	echo 1 >"$tracing/events/$1/halfsync_item_start/enable"
 	dd if=/dev/disk of=/dev/null count=4 iflag=direct
+	echo 1 >"$pci:05.0/events"
 	eventually grep -q "halfsync_item_start: $2/" "$tracing/trace"
 	echo 0 >"$tracing/events/$1/halfsync_item_start/enable"
 	[ "$1" = halfsync ] || expect "$(grep -v '^#' "$tracing/trace" | grep -vc ": $2/")" -eq 0
@@ -86,12 +87,11 @@ traces() {
 side_by_side() {
 	recipes_load
 	bind recipes 05
-	echo 1000000000 >"$pci:05.0/events"
 	nvme_load
 	# Neither copy has brought halfsync.ko along, or exports what it does.
 	refuses grep -E '__ksymtab_.*\[(recipes|halfsync_nvme)\]' /proc/kallsyms
-	module_load rate=100
-	insmod "$modules/halfsync_edu.ko" msi=1 window=1 sleep_us=5000
+	module_load rate=20
+	insmod "$modules/halfsync_edu.ko" msi=1 window=1 sleep_us=100000
 	traces halfsync edu
 	traces halfsync_nvme nvme
 	traces recipes recipes
