@@ -22,16 +22,20 @@ used_below() {
 	[ $(($(used) - $1)) -le "$2" ]
 }
 
-# shard_is_small SHARDS: the module's own code and data are no part of a shard.
+# load_idle SHARDS: the ring of records goes with its reader.
+load_idle() {
+	module_load shards="$1"
+	: </dev/halfsync
+}
+
+# shard_is_small SHARDS: what so many more add to one. That leaves out the module's code,
+# for which newer kernels set 2 MiB aside.
 shard_is_small() {
 	local before
 
-	module_unload
+	load_idle 1
 	before=$(used)
-	module_load shards="$1"
-	# The ring of records goes with its reader.
-	: </dev/halfsync
-	before=$((before + $(cat /sys/module/halfsync/coresize) / 1024))
+	load_idle $((1 + $1))
 	note "$((($(used) - before) / $1)) KiB a shard"
 	used_below "$before" $((1024 * $1))
 }
