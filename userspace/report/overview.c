@@ -53,7 +53,7 @@ static struct text per_second(u64 before, u64 now, u64 interval_ns)
 static void write_rates(FILE *page, const struct halfsync_counters *a,
 			const struct halfsync_counters *b, u64 ns)
 {
-	fprintf(page, "  per second: offered %-6s completed %-6s lost %-6s irqs %-6s wakeups %s\n",
+	fprintf(page, "  per second: offered %-5s completed %-5s lost %-5s irqs %-5s wakeups %s\n",
 		per_second(a->offered, b->offered, ns).s,
 		per_second(a->completed, b->completed, ns).s,
 		per_second(counters_lost(a), counters_lost(b), ns).s,
@@ -164,7 +164,7 @@ static void write_queue(FILE *page, int columns, json_object *then, json_object 
 
 	fputc('\n', page);
 	report_queue_title(page, now);
-	fprintf(page, "  per second: admitted %-6s handled %-6s lost %-6s irqs %-6s wakeups %s\n",
+	fprintf(page, "  per second: admitted %-5s handled %-5s lost %-5s irqs %-5s wakeups %s\n",
 		per_second(0, growth(then, now, "counters", "admitted"), ns).s,
 		per_second(0, growth(then, now, "counters", "handled"), ns).s,
 		per_second(0, queue_losses(then, now), ns).s,
