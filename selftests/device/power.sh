@@ -78,8 +78,9 @@ suspend_partly() {
 	workers_are_home
 }
 
+# Flat out, since what a paced writer had no time to write would count as lost.
 loses_nothing() {
-	under_load "$1" --source write --threads 2 --keys 16 --depth 16 --sleep 200us --rate 2k
+	under_load "$1" --source write --threads 2 --keys 16 --depth 16 --sleep 10ms
 	expect "$(counter completed)" -eq "$(counter offered)"
 }
 
