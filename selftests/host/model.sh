@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The Spin model of the hand-off holds, and fails without any one of its safeguards.
 # The argument "deep" adds a larger case, which takes a few gigabytes of memory.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

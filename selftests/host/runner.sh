@@ -77,6 +77,9 @@ quick_and_rest_make_the_whole() {
 	expect -z "$(runs_on --quick)"
 	expect -z "$(runs_on --quick -k host)"
 	expect "$(runs_on --rest)" = "$all"
+	echo '/* test-guest: --icount */' >"$tmp/selftests/device/calls.c"
+	expect -z "$(runs_on --quick)"
+	expect "$(runs_on --rest)" = "$all"
 	echo '/* test-kernels: main */' >"$tmp/selftests/device/calls.c"
 	expect "$(runs_on)" = '6.12 7.3'
 	expect "$(runs_on debug)" = debug

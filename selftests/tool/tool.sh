@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # Each subcommand of the tool against the real module. Nothing here depends on speed.
+# test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"
