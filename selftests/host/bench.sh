@@ -43,6 +43,13 @@ bench_judges_the_rest() {
 		(has("headline") | not)'
 }
 
+# The tool fails if a mechanism that may sleep refuses a load.
+realtime_suits_all() {
+	bench --duration 2ms --only realtime
+	holds '[.tables[].rows | length] | min >= 9'
+}
+
 check "the ratios and the headline follow from the capacities" bench_adds_up
 check "every other target is judged" bench_judges_the_rest
+check "each mechanism accepts the loads beside a real-time task" realtime_suits_all
 finish

@@ -101,7 +101,7 @@ void bench_realtime(struct bench *bench)
 		"--rate 100k --work 20us",
 		"--rate 2M --arrival poisson --work 1us --depth 65536",
 		"--rate 100M --work 0",
-		"--rate 256k --work 100us --shards 64 --depth 8",
+		"--rate 256k --work 100us --shards 16 --depth 8",
 	};
 	double ours = NAN, others = NAN;
 
