@@ -64,7 +64,8 @@ bool pace_cpu_is_swamped(u64 now_ns)
 u64 pace_take_turn(void)
 {
 	struct pace *pace = this_cpu_ptr(&paces);
-	u64 turn_ns = pace->booked_until_ns;
+	/* Just ahead of the source that ran last, which would otherwise win every time. */
+	u64 turn_ns = pace->booked_until_ns - 1;
 
 	/* The turn is likely to cost what the last did, and being sent away was not free. */
 	pace->booked_until_ns += 2 * (pace->last_cost_ns + SEND_AWAY_NS);
