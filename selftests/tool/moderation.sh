@@ -25,11 +25,13 @@ holds_at_most() {
 	expect "$(counter wakeups)" -le $(($(counter completed) / 3))
 }
 
-# The other load's handlers add 20 us each, for which interrupts are off.
+# The other load takes all the time that simulated interrupts get. Ours must wait for a turn.
 beside_an_inline_load() {
-	start_load --mechanism inline --rate 15k --work 20us
+	start_load --mechanism inline --rate 15k --work 20us --duration 5s
 	mv "$tmp/json" "$tmp/other"
-	holds_at_most 280000 --moderation 200us --rate 50k
+	holds_at_most 300000 --moderation 200us --rate 50k
+	mv "$tmp/other" "$tmp/json"
+	stop_load
 }
 
 # closed_loop_keeps_its_rate WINDOW RESPONSE

@@ -16,10 +16,6 @@ classes() {
 	done | sort -u | xargs
 }
 
-classes_are() {
-	[ "$(classes)" = "$1" ]
-}
-
 # scheduled CLASS OPTION...
 scheduled() {
 	local wanted="$1"
@@ -49,7 +45,8 @@ gives_way_in_a_burst() {
 	await_burst
 	expect "$(awk '{ print $41 }' "/proc/$worker/stat")" -eq 0
 	eventually stat_is p1 completed -eq 1001
-	eventually classes_are "$1"
+	sleep 0.1
+	expect "$(classes)" = "$1"
 	stop_load
 }
 
