@@ -94,7 +94,7 @@ dkms() {
 		apt-get install -y --no-install-recommends --reinstall ./build/deb/*.deb
 		for version in 6.12 7.3; do
 			dkms status | grep ", $version\..*installed"
-			xz -dc /lib/modules/"$version".*/updates/dkms/halfsync.ko.xz >/tmp/packaged.ko
+			xz -dcf /lib/modules/"$version".*/updates/dkms/halfsync.ko* >/tmp/packaged.ko
 			scripts/vm --kernel $version --add /tmp/packaged.ko --program halfsync -- sh -c \
 				"insmod packaged.ko && halfsync load --rate 2k --count 2000 --verify"
 		done'
