@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # An idle module is small, and loads where memory is short.
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-guest: --icount
 # test-guest: --cpus 4 --memory 192
 # test-time: slow

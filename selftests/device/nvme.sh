@@ -5,6 +5,7 @@
 # test-config: BLOCK SWAP
 # test-programs: fio
 # test-time: slow
+# test-kernels: 6.12 6.12-rt
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

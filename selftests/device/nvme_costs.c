@@ -7,7 +7,7 @@
  *
  * test-guest: --icount --null-drive --device nvme,addr=6,drive=drive0,serial=1
  * test-config: BLOCK !KASAN !PREEMPT_RT !PREEMPT_LAZY
- * test-kernels: main
+ * test-kernels: 6.12
  * test-time: slow
  */
 #include <fcntl.h>

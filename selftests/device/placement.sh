@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Where lines interrupt and threads run, on four CPUs of which the last is isolated.
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-guest: --icount --cpus 4 --append isolcpus=3
 # test-time: slow
 # shellcheck shell=dash disable=SC2317 # check calls the functions

@@ -3,7 +3,7 @@
  * Beside any load, a FIFO-99 task waits 100 us at most, plus one handler that cannot be
  * preempted. The figure is in instructions, which a sanitizer multiplies.
  *
- * test-kernels: main
+ * test-kernels: 6.12 7.3
  * test-guest: --icount
  * test-time: slow
  * test-config: !KASAN !KCSAN

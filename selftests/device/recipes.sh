@@ -4,6 +4,7 @@
 # in slots 5 and 13 share a line.
 # test-guest: --append threadirqs --device edu,addr=5 --device edu,addr=d --null-drive --device nvme,addr=6,drive=drive0,serial=1
 # test-time: slow
+# test-kernels: 6.12 6.12-rt 7.3
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A real-time task that never sleeps has a shard's CPU. It outlives each check, so whatever
 # waits for it to end fails. On PREEMPT_RT it would starve RCU, and so the whole kernel.
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-config: !PREEMPT_RT
 # test-time: slow
 # shellcheck shell=dash disable=SC2317 # check calls the functions

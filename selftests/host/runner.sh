@@ -80,7 +80,7 @@ quick_and_rest_make_the_whole() {
 	echo '/* test-guest: --icount */' >"$tmp/selftests/device/calls.c"
 	expect -z "$(runs_on --quick)"
 	expect "$(runs_on --rest)" = "$all"
-	echo '/* test-kernels: main */' >"$tmp/selftests/device/calls.c"
+	echo '/* test-kernels: 6.12 7.3 */' >"$tmp/selftests/device/calls.c"
 	expect "$(runs_on)" = '6.12 7.3'
 	expect "$(runs_on debug)" = debug
 }

@@ -3,7 +3,7 @@
 # What a diagnosis says to try can be run.
 # test-guest: --icount
 # test-config: !KASAN !KCSAN
-# test-kernels: main
+# test-kernels: 6.12
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # However far behind the generator is, it keeps no real-time task waiting.
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-programs: cyclictest
 # test-time: slow
 # test-config: !KASAN !KCSAN

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The rivals are as strong as their users would write them.
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-guest: --icount
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh

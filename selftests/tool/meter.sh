@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # CPU cost is the load's own, whatever else runs and however the kernel keeps time.
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-guest: --icount
 # test-guest: --icount --append nohz=off
 # test-programs: nice

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Moderation keeps to its bound, and is used only where it pays.
 # test-config: !KASAN !KCSAN
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # test-guest: --icount
 # test-guest: --icount --append highres=off
 # shellcheck shell=dash disable=SC2317 # check calls the functions

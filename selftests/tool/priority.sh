@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The workers' scheduling class and names, as ps and chrt see them.
 # test-config: !KASAN !KCSAN
-# test-kernels: main
+# test-kernels: 6.12 7.3
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

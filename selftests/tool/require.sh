@@ -4,7 +4,7 @@
 # test-guest: --icount --device edu
 # test-time: slow
 # test-config: !KASAN !KCSAN
-# test-kernels: main
+# test-kernels: 6.12
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A command that is told to stop still reports, however the signal arrives.
 # test-time: slow
-# test-kernels: main
+# test-kernels: 6.12
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

@@ -3,6 +3,7 @@
 # shellcheck shell=dash
 # Each subcommand of the tool against the real module. Nothing here depends on speed.
 # test-time: slow
+# test-kernels: 6.12 6.12-arm64 7.3
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"

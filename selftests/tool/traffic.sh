@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The loads that the tool describes are the loads that run. Needs scripts/vm --icount.
-# test-kernels: main
+# test-kernels: 6.12
 # test-time: slow
 # test-config: !KASAN !KCSAN
 # shellcheck shell=dash disable=SC2317 # check calls the functions

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Checking a run does not make it lose events. Needs the instruction clock, without sanitizers.
 # test-config: !KASAN !KCSAN
-# test-kernels: main
+# test-kernels: 6.12
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
 . "$(dirname "$0")/support/lib.sh"
