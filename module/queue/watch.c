@@ -123,6 +123,17 @@ bool hsq_worker_keeps_up(struct hsq_shard *shard)
 	       stall_left_ns(&shard->watch, local_clock()) > 0;
 }
 
+/*
+ * A rest shows when the timer fires, or as a long time without one. A timer that is merely
+ * late, as on a virtual CPU that has had to wait, is no sign of a rest.
+ */
+static void note_busy(struct hsq_watch *watch, u64 now_ns)
+{
+	if (!watch->armed && now_ns - watch->looked_ns > 4 * USUAL_LOOK_NS)
+		watch->busy_since_ns = now_ns;
+	watch->looked_ns = now_ns;
+}
+
 /* Real-time priority is for a quick start, not for taking the CPU from everybody. */
 static void check_overload(struct hsq_shard *shard, u64 now_ns)
 {
@@ -130,9 +141,7 @@ static void check_overload(struct hsq_shard *shard, u64 now_ns)
 	struct hsq_watch *watch = &shard->watch;
 	s64 limit_ns = HSQ_HOG_NS;
 
-	if (now_ns - watch->looked_ns > 4 * (USUAL_LOOK_NS + hrtimer_resolution))
-		watch->busy_since_ns = now_ns;
-	watch->looked_ns = now_ns;
+	note_busy(watch, now_ns);
 	/* Deadlines keep the backlog of an overloaded shard short. */
 	if (config->sched == HALFSYNC_SCHED_ADAPTIVE &&
 	    (hsq_used(shard) > config->low_watermark || shard->stats.expired != watch->expired))
@@ -144,7 +153,7 @@ static void check_overload(struct hsq_shard *shard, u64 now_ns)
 void hsq_note_caught_up(struct hsq_shard *shard)
 {
 	shard->pool.overloaded = false;
-	shard->watch.looked_ns = 0;
+	shard->watch.busy_since_ns = local_clock();
 }
 
 /* Sets the timer for the first moment at which there could be something to find. */
@@ -165,6 +174,7 @@ void hsq_watch_arm(struct hsq_shard *shard)
 		/* If that has passed, the worker is off the CPU or irreplaceable: back off. */
 		delay_ns = min(delay_ns, abs(left_ns));
 	}
+	note_busy(watch, now_ns);
 	watch->armed = true;
 	hrtimer_start(&watch->timer, max_t(s64, delay_ns, SHORTEST_NS / 2), TIMER_MODE);
 }
@@ -192,10 +202,10 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 {
 	struct hsq_shard *shard = container_of(timer, struct hsq_shard, watch.timer);
 	unsigned long flags = hsq_lock(shard);
-
 	/* Between two workers none is counted as running, but the CPU is not free. */
-	if (!atomic_read(&shard->pool.running) && !hsq_worker_of(current))
-		shard->watch.looked_ns = 0;
+	bool busy = atomic_read(&shard->pool.running) || hsq_worker_of(current);
+
+	shard->watch.looked_ns = busy ? local_clock() : 0;
 	/* No worker may be free to fetch what an edge-triggered device still has. */
 	if (shard->source.unread && !shard->source.polling)
 		hsq_poll(shard);

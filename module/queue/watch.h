@@ -26,7 +26,7 @@ struct hsq_shard;
  * @items: how many have been timed
  * @close_until: a long item has been seen, so look closely until @items reaches this
  * @sleepy_until: a worker has come back from a sleep; likewise
- * @looked_ns: when the watch last found the shard busy
+ * @looked_ns: when the watch last found the shard busy, or 0 if it has found it at rest
  * @busy_since_ns: since when every look has
  * @expired: the shard's count at the last look
  * @timer: takes the next look

@@ -193,6 +193,13 @@ static void interrupt_with_moderation(struct rig *rig, u32 ns)
 	rig_interrupt(rig, "a");
 }
 
+static noinline bool has_handled_and_unmasked(struct rig *rig, u64 count)
+{
+	struct halfsync_queue_stats stats = rig_stats(rig);
+
+	return stats.handled == count && !stats.masked;
+}
+
 /* Job b raises no interrupt, so only the end of a hold can find it. */
 static void moderation_is_switched_at_run_time(struct kunit *test)
 {
@@ -202,7 +209,7 @@ static void moderation_is_switched_at_run_time(struct kunit *test)
 	rig_job(rig, 'a')->action = leave_b_in_the_device;
 	rig_start(rig);
 	interrupt_with_moderation(rig, 10 * NSEC_PER_MSEC);
-	AWAIT(test, rig_stats(rig).handled == 2 && !rig_stats(rig).masked);
+	AWAIT(test, has_handled_and_unmasked(rig, 2));
 	rig_take_log(rig);
 
 	interrupt_with_moderation(rig, 0);
@@ -256,6 +263,32 @@ static void thread_names_end_in_their_numbers(struct kunit *test)
 	}
 }
 
+/* Makes every timer late, as a host does that gives the CPU to another guest. */
+static void stall_and_repeat(struct rig *rig, struct job *job)
+{
+	local_irq_disable();
+	mdelay(8);
+	local_irq_enable();
+	rig_take_log(rig);
+	if (current->policy == SCHED_NORMAL)
+		complete_all(&bench_of(rig)->first_gate);
+	else if (!completion_done(&bench_of(rig)->gate))
+		rig_submit(rig, "a", 0);
+}
+
+static void late_timers_do_not_hide_a_shard_that_never_rests(struct kunit *test)
+{
+	struct rig *rig = rig_on_another_cpu(test);
+
+	rig->config.sched = HALFSYNC_SCHED_FIFO;
+	rig->config.min_workers = 1;
+	rig->config.max_workers = 1;
+	rig_job(rig, 'a')->action = stall_and_repeat;
+	rig_start(rig);
+	rig_submit(rig, "a", 0);
+	AWAIT(test, completion_done(&bench_of(rig)->first_gate));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(blocked_workers_are_replaced),
 	KUNIT_CASE(the_pool_grows_to_its_limit_and_shrinks),
@@ -264,6 +297,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_worker_that_blocks_leaves_no_mask),
 	KUNIT_CASE(a_policy_sees_what_one_fetch_left),
 	KUNIT_CASE(a_long_item_is_set_aside_at_ordinary_priority),
+	KUNIT_CASE(late_timers_do_not_hide_a_shard_that_never_rests),
 	KUNIT_CASE(spreading_replaces_any_worker_that_blocks),
 	KUNIT_CASE(moderation_is_switched_at_run_time),
 	KUNIT_CASE(a_submitter_gets_the_shard_of_its_cpu),
