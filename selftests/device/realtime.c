@@ -3,8 +3,11 @@
  * Beside any load, a FIFO-99 task waits 100 us at most, plus one handler that cannot be
  * preempted. The figure is in instructions, which a sanitizer multiplies.
  *
+ * The guest keeps short lists of free pages for each CPU. Otherwise, as a pool grows, the
+ * allocator moves thousands of pages with interrupts off.
+ *
  * test-kernels: 6.12 7.3
- * test-guest: --icount
+ * test-guest: --icount --append sysctl.vm.percpu_pagelist_high_fraction=100000
  * test-time: slow
  * test-config: !KASAN !KCSAN
  */
@@ -44,8 +47,6 @@ static bool waits_little(const char *settings, __u64 handler_ns)
 {
 	bool ok = true;
 
-	/* Or, as a pool grows, the allocator moves thousands of pages with interrupts off. */
-	CHECK_EQ(write_file("/proc/sys/vm/percpu_pagelist_high_fraction", "100000"), 0);
 	printf("# %s:", settings);
 	for (unsigned int mechanism = 0; mechanism < HALFSYNC_MECHANISMS; mechanism++) {
 		const struct mechanism_facts *facts = &mechanism_facts[mechanism];

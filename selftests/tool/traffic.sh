@@ -107,7 +107,7 @@ events_of() {
 		END { print n[0], n[1], n[2]; exit !(n[0] && n[1] && n[2]) }' "$tmp/result"
 }
 
-random_mix="--arrival poisson --burst 2 --rate 1k --duration 400ms --shards 3 --seed $HALFSYNC_SEED
+random_mix="--arrival poisson --burst 2 --rate 1k --duration 400ms --seed $HALFSYNC_SEED
 	--work 1us --work 300us@5% --sleep 5ms@10% --sleep-every 2"
 
 # same_events "OPTIONS" VARIANT...
@@ -124,8 +124,8 @@ same_events() {
 }
 
 writers_give_the_generators_events() {
-	same_events "$random_mix" "--source write" "--source ring --threads 2"
-	same_events "$random_mix --keys 7 --urgent-every 11 --tenants 3 --hog 2" \
+	same_events "$random_mix --shards 3" "--source write" "--source ring --threads 2"
+	same_events "$random_mix --shards 3 --keys 7 --urgent-every 11 --tenants 3 --hog 2" \
 		"--source write" "--source batch --threads 5"
 	for source in timer write; do
 		load --source "$source" --rate 1k --count 4 --urgent-every 5
@@ -133,12 +133,13 @@ writers_give_the_generators_events() {
 	done
 }
 
+# One at a time, since an event that another preempts would seem to be a long one.
 mechanisms_get_the_same_events() {
 	set --
 	for mechanism in $sleepable; do
 		set -- "$@" "--mechanism $mechanism"
 	done
-	same_events "$random_mix" "$@"
+	same_events "$random_mix --shards 1 --workers 1" "$@"
 }
 
 # The thousandth event is due after 1 s, and starts after 10 s.
