@@ -123,8 +123,9 @@ stages_and_tenants_are_shown() {
 }
 
 tracepoints_fire() {
-	local event
+	local event events="write interrupt fetch enqueue mask wake start complete drop"
 
+	! kernel_has PREEMPT_NOTIFIERS || events="$events block"
 	module_load shards=1
 	echo >"$tracing/trace"
 	echo 1 >"$tracing/events/halfsync/enable"
@@ -133,7 +134,7 @@ tracepoints_fire() {
 		--policy drop-oldest
 	echo 0 >"$tracing/events/halfsync/enable"
 	cat "$tracing/trace" >"$tmp/trace"
-	for event in write interrupt fetch enqueue mask wake block start complete drop; do
+	for event in $events; do
 		grep -m1 "halfsync_$event: .*p[12]" "$tmp/trace" || fail "no halfsync_$event"
 	done
 	# The third flag is the context.
