@@ -78,7 +78,7 @@ stops_in_top_half() {
 	wait $!
 	grep -E '^#0 .*halfsync_interrupt \(.*=.*\) at .*module/.*\.c:[0-9]+' "$tmp/frames"
 	grep -E '^#[0-9]+ .* generic_handle_domain_irq \(' "$tmp/frames"
-	grep -E '^#[0-9]+ .* sysvec_\w+ \(' "$tmp/frames"
+	grep -E '^#[0-9]+ (.* )?sysvec_\w+ \(' "$tmp/frames"
 }
 
 # refused PATTERN OPTION...
@@ -120,8 +120,9 @@ check "--share brings back the guest's changes, and only those" share_comes_back
 check "--share says when the guest died with them" lost_share_is_reported
 check "--drive backs each device with its file" drives_back_devices
 check "the guest has chrt, trace-cmd and a --program" recipes_have_their_programs
-for kernel in 6.12 minimal; do
-	check "gdb stops in the top half on $kernel, below named frames" stops_in_top_half $kernel
+# The symbols of one of Debian's kernels are a download of 1 GB, so name it as an argument.
+for kernel in minimal "$@"; do
+	check "gdb stops in the top half on $kernel, below named frames" stops_in_top_half "$kernel"
 done
 check "bad values are refused with their cause" bad_values_are_refused
 finish
