@@ -50,6 +50,7 @@ links_resolve() {
 	for page in "${pages[@]}"; do
 		while read -r link; do
 			file=$(dirname "$page")/${link%#*}
+			[[ $link != \#* ]] || file=$page
 			expect -e "$file"
 			[[ $link != *#* ]] || grep -qix "#* $(tr - . <<<"${link#*#}")" "$file" ||
 				fail "$page: no heading for $link"
