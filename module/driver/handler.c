@@ -62,7 +62,8 @@ u64 handler_burn_speed(void)
 	for (int rounds = speed ? 0 : 2; rounds; rounds--) {
 		u64 guess = speed ?: BIT(SPEED_SHIFT - 2), best_ns = U64_MAX;
 
-		for (int tries = 0; tries < 32; tries++) {
+		/* A virtual CPU can be slow for milliseconds, and work would then come out short. */
+		for (int tries = 0; tries < 256; tries++) {
 			u64 before = ktime_get_ns(), began = ktime_get_ns(), took_ns;
 
 			burn(trial_ns, guess, &(bool) { false }, false);
