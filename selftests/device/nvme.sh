@@ -84,6 +84,8 @@ resets_under_signals() {
 
 # suspends LEVEL
 suspends() {
+	# The serial ports of a guest share a line, and the kernel warns if they resume at once.
+	echo 0 >/sys/power/pm_async
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	echo "$1" >/sys/power/pm_test
 	echo mem >/sys/power/state

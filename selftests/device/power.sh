@@ -68,6 +68,8 @@ replug() {
 suspend_partly() {
 	local level
 
+	# The serial ports of a guest share a line, and the kernel warns if they resume at once.
+	echo 0 >/sys/power/pm_async
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	for level in $levels; do
 		echo "$level" >/sys/power/pm_test
