@@ -15,11 +15,11 @@ cost() {
 	result cpu_ns_per_event
 }
 
-# near VALUE WANTED PERCENT
+# near VALUE WANTED PERCENT_BELOW [PERCENT_ABOVE]
 near() {
 	note "$1 ns, against $2"
 	expect $((100 * $1)) -ge $(((100 - $3) * $2))
-	expect $((100 * $1)) -le $(((100 + $3) * $2))
+	expect $((100 * $1)) -le $(((100 + ${4-$3}) * $2))
 }
 
 start_loop() {
@@ -39,16 +39,16 @@ long_handlers_beside_loop() {
 }
 
 # The kernel bills these interrupts and softirqs to the loop. Switching to a task and back
-# costs a little more than waking from idle.
+# costs up to a sixth more than waking from idle. The loop's own time would add over 200%.
 same_beside_loop() {
 	local alone
 
 	set -- --mechanism "$1" --rate 20k --work 5us --duration 20ms
 	alone=$(cost "$@")
 	expect "$alone" -gt 6000
-	near "$(cost "$@" --background)" "$alone" 15
+	near "$(cost "$@" --background)" "$alone" 10 25
 	start_loop
-	near "$(cost "$@")" "$alone" 15
+	near "$(cost "$@")" "$alone" 10 25
 }
 
 # Their workers run at ordinary priority, and count only when they handle an event.
