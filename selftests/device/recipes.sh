@@ -52,6 +52,10 @@ shared_line() {
 	# That leaves one device masked, which must not silence the other.
 	unbinds_under_load 05
 	unbinds_under_load 0d
+	# Bit 3 of the PCI status says that a device is asserting its line.
+	for slot in 05 0d; do
+		expect $(($(od -An -tu1 -j6 -N1 "$pci:$slot.0/config") & 8)) -eq 0
+	done
 }
 
 slow_bus() {

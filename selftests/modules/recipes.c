@@ -97,6 +97,12 @@ static irqreturn_t neighbour_interrupt(int irq, void *data)
 	return IRQ_NONE;
 }
 
+/* Runs once the queue is gone. What is left pending would hold the line at the next probe. */
+static void chip_silence(void *data)
+{
+	chip_take(data, U32_MAX);
+}
+
 static int request_shared(struct chip *chip, struct device *dev)
 {
 	return devm_request_irq(dev, chip->irq, chip_interrupt, IRQF_SHARED, "recipes", chip);
@@ -199,7 +205,9 @@ static int chip_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	chip->regs = pcim_iomap_table(pdev)[0];
 	mutex_init(&chip->bus);
 	pci_set_drvdata(pdev, chip);
-	chip_take(chip, U32_MAX);
+	err = devm_add_action(dev, chip_silence, chip);
+	if (err)
+		return err;
 
 	config.name = "recipes";
 	config.data = chip;
