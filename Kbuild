@@ -14,10 +14,10 @@ halfsync-y := $(addprefix module/, \
 	mechanisms/threads.o mechanisms/writers.o \
 	mechanisms/leader_followers.o mechanisms/per_event.o \
 	driver/chardev.o driver/config.o driver/config_load.o \
-	driver/debugfs.o driver/handler.o \
+	driver/debugfs.o driver/handler.o driver/history.o driver/worst.o \
 	driver/load.o driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
-halfsync-$(CONFIG_TRACEPOINTS) += module/common/meter.o
+halfsync-$(CONFIG_TRACEPOINTS) += module/common/meter.o module/common/probes.o
 halfsync-y += $(addprefix module/queue/,$(halfsync-sources:.c=.o) exports.o)
 halfsync-$(CONFIG_NET) += module/mechanisms/napi.o
 

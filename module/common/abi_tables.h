@@ -139,6 +139,7 @@ ABI_TABLE struct abi_field counter_fields[] = {
 	ABI_COUNTER(keyed), ABI_COUNTER(urgent),
 	ABI_COUNTER(children_spawned), ABI_COUNTER(children_completed),
 	ABI_COUNTER(queued), ABI_COUNTER(queued_max), ABI_COUNTER(workers),
+	ABI_COUNTER(unacknowledged), ABI_COUNTER(top_half_ns), ABI_COUNTER(top_half_max_ns),
 	{ }
 };
 
@@ -166,6 +167,22 @@ static inline void abi_default_arrivals(struct halfsync_config *c)
 				 HALFSYNC_BURST : HALFSYNC_PERIODIC);
 	set_default(&c->burst, c->arrival == HALFSYNC_BURST ? 64 : 1);
 	set_default(&c->seed, 1);
+}
+
+static inline __u64 record_span_ns(const struct halfsync_record *r, enum halfsync_span span)
+{
+	switch (span) {
+	case HALFSYNC_SPAN_IRQ:
+		return r->irq_ns - r->due_ns;
+	case HALFSYNC_SPAN_QUEUE:
+		return r->start_ns - r->irq_ns;
+	case HALFSYNC_SPAN_START:
+		return r->start_ns - r->due_ns;
+	case HALFSYNC_SPAN_SERVICE:
+		return r->done_ns - r->start_ns;
+	default:
+		return r->done_ns - r->due_ns;
+	}
 }
 
 static inline unsigned int histogram_bin(__u64 ns)

@@ -24,6 +24,7 @@
 
 #include "compat.h"
 #include "meter.h"
+#include "probes.h"
 
 /* Empty interrupts to take the median of. */
 #define TRIES	9
@@ -52,6 +53,7 @@ DEFINE_PER_CPU(bool, meter_undecided);
 /* Guards what follows. The probes read the list under RCU, and the times as constants. */
 static DEFINE_MUTEX(users_mutex);
 static LIST_HEAD(users);
+static bool calibrated;
 static u64 entry_ns, exit_ns;
 
 static bool is_counting(const struct meter *meter)
@@ -196,27 +198,13 @@ void meter_count_turn(void)
 	local_irq_restore(flags);
 }
 
-/* The kernel does not export these tracepoints, but lets a module look them up. */
-static struct probe {
-	const char *name;
-	void *function;
-	struct tracepoint *tracepoint;
-} probes[] = {
+static const struct probe probes[] = {
 	{ "sched_switch", task_switches },
 	{ "hrtimer_expire_entry", timer_begins },
 	{ "hrtimer_expire_exit", timer_ends },
 	{ "softirq_entry", softirq_begins },
 	{ "softirq_exit", softirq_ends },
 };
-
-static void match_probes(struct tracepoint *tracepoint, void *unused)
-{
-	for (u32 i = 0; i < ARRAY_SIZE(probes); i++) {
-		if (!strcmp(tracepoint->name, probes[i].name))
-			probes[i].tracepoint = tracepoint;
-	}
-	cond_resched();
-}
 
 struct stopwatch {
 	struct hrtimer timer;
@@ -271,29 +259,14 @@ static void reset_meter(void *unused)
 	WRITE_ONCE(this_cpu_ptr(&meters)->reading, 0);
 }
 
-static void detach_probes(u32 count)
-{
-	while (count--)
-		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function, NULL);
-	/* Leave no CPU counting a task whose departure would go unseen. */
-	on_each_cpu(reset_meter, NULL, true);
-}
-
 static int attach_probes(void)
 {
-	if (!probes[0].tracepoint) {
-		for_each_kernel_tracepoint(match_probes, NULL);
+	if (!calibrated)
 		calibrate();
-	}
-	for (u32 i = 0; i < ARRAY_SIZE(probes); i++) {
-		int err = tracepoint_probe_register(probes[i].tracepoint, probes[i].function, NULL);
-
-		if (err) {
-			detach_probes(i);
-			return err;
-		}
-	}
-	return 0;
+	calibrated = true;
+	/* A CPU may still be counting a task that left it while the probes were off. */
+	on_each_cpu(reset_meter, NULL, true);
+	return probes_attach(probes, ARRAY_SIZE(probes), NULL);
 }
 
 /* Starts the meter if need be, and has it count the calling process. */
@@ -332,7 +305,7 @@ void meter_put(struct meter_user *user)
 	mutex_lock(&users_mutex);
 	list_del_rcu(&user->link);
 	if (list_empty(&users))
-		detach_probes(ARRAY_SIZE(probes));
+		probes_detach(probes, ARRAY_SIZE(probes), NULL);
 	mutex_unlock(&users_mutex);
 	kfree_rcu(user, rcu);
 }
@@ -340,7 +313,7 @@ void meter_put(struct meter_user *user)
 /* Waits until no CPU is inside a probe. */
 void meter_exit(void)
 {
-	if (probes[0].tracepoint)
+	if (calibrated)
 		tracepoint_synchronize_unregister();
 }
 

@@ -39,16 +39,17 @@ static DEFINE_PER_CPU(struct pace, paces);
  * pace_interrupt() - book the cost of the interrupt that is ending
  * @due_ns: when it should have begun
  * @start_ns: when its handler began
+ * @end_ns: when that returned
  *
  * Context: Hardirq.
  * Return: the earliest time at which its source may interrupt again.
  */
-u64 pace_interrupt(u64 due_ns, u64 start_ns)
+u64 pace_interrupt(u64 due_ns, u64 start_ns, u64 end_ns)
 {
 	struct pace *pace = this_cpu_ptr(&paces);
 	u64 began = start_ns - clamp_t(s64, start_ns - due_ns, 0, MAX_ENTRY_NS);
 
-	pace->last_cost_ns = ktime_get_ns() - began;
+	pace->last_cost_ns = end_ns - began;
 	pace->paid_at_ns = max(pace->paid_at_ns, began) + 2 * pace->last_cost_ns;
 	pace->booked_until_ns = max(pace->booked_until_ns, began) + 2 * pace->last_cost_ns;
 	return pace->booked_until_ns;

@@ -25,6 +25,9 @@ static_assert(sizeof(struct halfsync_record) == 96);
 static_assert(sizeof(struct halfsync_rings) == 384);
 static_assert(sizeof(struct halfsync_stats) == 1328);
 static_assert(sizeof(struct halfsync_latency) == 32);
+static_assert(sizeof(struct halfsync_late_event) == 128);
+static_assert(sizeof(struct halfsync_interval) == 48);
+static_assert(sizeof(struct halfsync_worst) == 32);
 
 /* An open file. */
 struct client {
@@ -314,6 +317,32 @@ static int ioctl_latency(struct pipeline *self, struct halfsync_latency __user *
 	return err;
 }
 
+static int ioctl_worst(struct pipeline *p, struct halfsync_worst __user *arg)
+{
+	struct halfsync_worst request;
+	long intervals;
+
+	if (copy_from_user(&request, arg, sizeof(request)))
+		return -EFAULT;
+	if (!p->worst.count || memchr_inv(request.reserved, 0, sizeof(request.reserved)))
+		return -EINVAL;
+	if (!pipeline_has_ended(p))
+		return -EBUSY;
+	mutex_lock(&pipelines_mutex);
+	history_stop(&p->history);
+	mutex_unlock(&pipelines_mutex);
+
+	intervals = history_copy(&p->history, u64_to_user_ptr(request.intervals),
+				 request.interval_count);
+	if (intervals < 0 ||
+	    copy_to_user(u64_to_user_ptr(request.events), p->worst.events,
+			 min(request.event_count, worst_slots(&p->worst)) * sizeof(*p->worst.events)))
+		return -EFAULT;
+	request.event_count = worst_slots(&p->worst);
+	request.interval_count = intervals;
+	return copy_to_user(arg, &request, sizeof(request)) ? -EFAULT : 0;
+}
+
 static long chardev_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
 	struct pipeline *p = ((struct client *)file->private_data)->pipeline;
@@ -333,6 +362,8 @@ static long chardev_ioctl(struct file *file, unsigned int command, unsigned long
 		return ioctl_stats(p, user);
 	case HALFSYNC_IOC_LATENCY:
 		return ioctl_latency(p, user);
+	case HALFSYNC_IOC_WORST:
+		return ioctl_worst(p, user);
 	default:
 		return -ENOTTY;
 	}

@@ -80,6 +80,10 @@ int config_resolve(struct halfsync_create *request, struct schedule *schedule, b
 	if (request->flags & ~(HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS |
 			       HALFSYNC_CREATE_SPREAD | HALFSYNC_CREATE_METER))
 		config_refuse(&r, "flags has unknown bits");
+	if (request->worst > HALFSYNC_MAX_WORST)
+		config_refuse(&r, "worst must be 0 to %u", HALFSYNC_MAX_WORST);
+	if (request->worst_spans >= BIT(HALFSYNC_SPANS) || !request->worst != !request->worst_spans)
+		config_refuse(&r, "worst_spans must name known spans with worst, and none without");
 	if (memchr_inv(request->reserved, 0, sizeof(request->reserved)))
 		config_refuse(&r, "reserved must be zero");
 	for (const struct abi_field *field = config_fields; field->name && !*r.why; field++) {

@@ -149,21 +149,77 @@ static __always_inline void observe(struct halfsync_histogram *h, u64 ns)
 	WRITE_ONCE(*bin, *bin + 1);
 }
 
-static __always_inline void observe_spans(struct pipeline_shard *shard,
-					  const struct sim_event *event, u64 done_ns)
+static void fill_ending(const struct pipeline *p, struct sim_event *event, int status, u64 done_ns)
 {
-	const struct pipeline *p = shard->pipeline;
+	bool threaded = in_task() && !irqs_disabled() && in_thread(p);
+	struct sim_ending *ending = &event->ending;
+
+	ending->done_ns = done_ns;
+	ending->status = -status;
+	ending->pid = threaded ? task_pid_nr(current) : 0;
+	ending->cpu = raw_smp_processor_id();
+	ending->flags = !threaded ? HALFSYNC_RAN_ATOMIC :
+			current->flags & PF_KTHREAD ? 0 : HALFSYNC_CALLER_RAN;
+}
+
+static u64 written_ns(const struct sim_event *event)
+{
+	return event->flags & HALFSYNC_WRITTEN ? event->written_ns : event->due_ns;
+}
+
+static noinline void consider_for_worst(struct pipeline *p, struct sim_event *event, u64 done_ns)
+{
+	struct halfsync_late_event late = { .written_ns = written_ns(event) };
+
+	fill_ending(p, event, 0, done_ns);
+	records_fill(&late.record, event);
+	worst_consider(&p->worst, &late);
+}
+
+static noinline void trace_record(const struct pipeline *p, const struct sim_event *event)
+{
+	struct halfsync_record record;
+
+	records_fill(&record, event);
+	trace_halfsync_record(p->name, &record, written_ns(event));
+}
+
+/* Interrupts are off. */
+static __always_inline void add_to_history(struct pipeline *p, const struct sim_event *event,
+					   u64 done_ns)
+{
+	struct halfsync_interval *handler = history_add(this_cpu_ptr(p->history.logs),
+							HALFSYNC_HANDLER, event->start_ns, done_ns);
+
+	handler->seq = event->seq;
+	handler->key = event->key;
+	handler->flags = event->flags;
+	handler->shard = event->line->index;
+	handler->pid = in_thread(p) ? task_pid_nr(current) : 0;
+}
+
+static __always_inline void observe_spans(struct pipeline_shard *shard, struct sim_event *event,
+					  u64 done_ns)
+{
+	struct pipeline *p = shard->pipeline;
+	bool warm = !p->config.warmup_ns ||
+		    event->due_ns >= READ_ONCE(p->started_ns) + p->config.warmup_ns;
 	unsigned long flags;
 
-	if (p->config.warmup_ns && event->due_ns < READ_ONCE(p->started_ns) + p->config.warmup_ns)
-		return;
+	if (unlikely(p->worst.count) && warm &&
+	    done_ns - event->due_ns > READ_ONCE(p->worst.threshold_ns))
+		consider_for_worst(p, event, done_ns);
 
 	raw_spin_lock_irqsave(&shard->latency_lock, flags);
-	observe(&shard->latency[HALFSYNC_SPAN_IRQ], event->irq_ns - event->due_ns);
-	observe(&shard->latency[HALFSYNC_SPAN_QUEUE], event->start_ns - event->irq_ns);
-	observe(&shard->latency[HALFSYNC_SPAN_START], event->start_ns - event->due_ns);
-	observe(&shard->latency[HALFSYNC_SPAN_SERVICE], done_ns - event->start_ns);
-	observe(&shard->latency[HALFSYNC_SPAN_TOTAL], done_ns - event->due_ns);
+	if (unlikely(p->worst.count))
+		add_to_history(p, event, done_ns);
+	if (warm) {
+		observe(&shard->latency[HALFSYNC_SPAN_IRQ], event->irq_ns - event->due_ns);
+		observe(&shard->latency[HALFSYNC_SPAN_QUEUE], event->start_ns - event->irq_ns);
+		observe(&shard->latency[HALFSYNC_SPAN_START], event->start_ns - event->due_ns);
+		observe(&shard->latency[HALFSYNC_SPAN_SERVICE], done_ns - event->start_ns);
+		observe(&shard->latency[HALFSYNC_SPAN_TOTAL], done_ns - event->due_ns);
+	}
 	raw_spin_unlock_irqrestore(&shard->latency_lock, flags);
 }
 
@@ -206,7 +262,7 @@ static __always_inline void handler_end(struct sim_event *event, int status)
 
 	timed = !status && event->start_ns;
 	recorded = READ_ONCE(p->records.readers);
-	if (!timed && !recorded)
+	if (!timed && !recorded && !trace_halfsync_record_enabled())
 		return sim_release(event);
 
 	done_ns = ktime_get_ns();
@@ -216,8 +272,14 @@ static __always_inline void handler_end(struct sim_event *event, int status)
 		observe_spans(shard, event, done_ns);
 	else
 		event->start_ns = done_ns;
+	if (!recorded && !trace_halfsync_record_enabled())
+		return sim_release(event);
+
+	fill_ending(p, event, status, done_ns);
+	if (trace_halfsync_record_enabled())
+		trace_record(p, event);
 	if (recorded)
-		records_put(p, event, status, done_ns);
+		records_put(p, event);
 	else
 		sim_release(event);
 }
@@ -233,7 +295,7 @@ static void handler_run(struct sim_event *event)
 	struct pipeline_shard *shard = event->line->owner;
 
 	if (event->length || shard->has_work || is_timed(shard, event) ||
-	    trace_halfsync_start_enabled())
+	    trace_halfsync_start_enabled() || trace_halfsync_record_enabled())
 		return run_in_steps(event);
 
 	/* Nothing to compute, time or record: the steps would come down to this. */

@@ -32,6 +32,13 @@ static void line_changed(struct sim_line *line)
 	waker_wake(&shard->pipeline->changed);
 }
 
+static void top_half_ran(struct sim_line *line, u64 from_ns, u64 to_ns)
+{
+	struct pipeline_shard *shard = line->owner;
+
+	history_note_top_half(&shard->pipeline->history, line->index, from_ns, to_ns);
+}
+
 /* Decides everything about @p, and takes its memory from the budget. */
 static int plan(struct pipeline *p, struct halfsync_create *request, bool is_default)
 {
@@ -52,6 +59,13 @@ static int plan(struct pipeline *p, struct halfsync_create *request, bool is_def
 	/* "default" has a shard for each CPU, and may never be written to. */
 	p->sim.prepaid = !is_default;
 	p->sim.notify = line_changed;
+
+	p->worst.count = request->worst;
+	p->worst.spans = request->worst_spans;
+	if (p->worst.count) {
+		p->sim.top_half_ran = top_half_ran;
+		bytes += history_bytes();
+	}
 
 	p->mech.sim = &p->sim;
 	p->mech.config = config;
@@ -153,6 +167,8 @@ static void free_pipeline(struct pipeline *p)
 {
 	if (p->id != HALFSYNC_ID_DEFAULT)
 		atomic_dec(&private_pipelines);
+	history_destroy(&p->history);
+	worst_destroy(&p->worst);
 	meter_put(p->meter);
 	budget_return(BUDGET_BYTES, p->bytes);
 	load_release(&p->schedule);
@@ -190,6 +206,8 @@ struct pipeline *pipeline_create(struct halfsync_create *request, bool is_defaul
 	}
 	if (!err && request->flags & HALFSYNC_CREATE_METER)
 		err = meter_get(&p->meter);
+	if (!err && p->worst.count)
+		err = worst_init(&p->worst) ?: history_start(&p->history, &p->worst);
 	err = err ?: build(p, !is_default);
 	if (err) {
 		strscpy(request->error, p->mech.reason ?: err == -ENOMEM ? "out of memory" :

@@ -7,6 +7,7 @@
 
 #include "common/waker.h"
 #include "debugfs.h"
+#include "history.h"
 #include "mechanisms/mechanism.h"
 #include "records.h"
 #include "rings.h"
@@ -71,6 +72,8 @@ struct pipeline {
 	struct waker changed;		/* records, room, or fewer events in flight */
 	struct rings rings;
 	struct records records;
+	struct worst worst;
+	struct history history;		/* only if worst.count is set */
 };
 
 #define for_each_shard(shard, p) \

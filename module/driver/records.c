@@ -69,11 +69,10 @@ static u32 count_unread(struct pipeline *p)
 	return (u32)p->records.tail - smp_load_acquire(&p->rings.shared->cq.head);
 }
 
-/* Userspace may be scribbling on the entry. That race harms nobody else. */
-static __no_kcsan void write_record(struct pipeline *p, const struct sim_event *event)
+/* All but its reserved fields. In a ring userspace may be scribbling on it, to its own harm. */
+void __no_kcsan records_fill(struct halfsync_record *record, const struct sim_event *event)
 {
 	const struct sim_ending *ending = &event->ending;
-	struct halfsync_record *record = &p->rings.cq[p->records.tail & (p->rings.entries - 1)];
 	bool written = event->flags & HALFSYNC_WRITTEN;
 
 	record->seq = event->seq;
@@ -93,26 +92,23 @@ static __no_kcsan void write_record(struct pipeline *p, const struct sim_event *
 	record->cpu = ending->cpu;
 	record->flags = event->flags | event->origin.flags | ending->flags;
 	record->tenant = event->tenant;
+}
+
+static void write_record(struct pipeline *p, const struct sim_event *event)
+{
+	records_fill(&p->rings.cq[p->records.tail & (p->rings.entries - 1)], event);
 	p->records.tail++;
 	/* Pairs with the acquire of a consumer that has the ring mapped. */
 	smp_store_release(&p->rings.shared->cq.tail, (u32)p->records.tail);
 }
 
-/* Records an event that has ended, and releases it. Any context. */
-void records_put(struct pipeline *p, struct sim_event *event, int status, u64 done_ns)
+/* Records an event whose ending is filled in, and releases it. Any context. */
+void records_put(struct pipeline *p, struct sim_event *event)
 {
-	bool in_thread = in_task() && !irqs_disabled() && p->mech.may_sleep;
 	struct sim_ending *ending = &event->ending;
 	struct records *records = &p->records;
 	unsigned long flags;
 	bool fits, asked;
-
-	ending->done_ns = done_ns;
-	ending->status = -status;
-	ending->pid = in_thread ? task_pid_nr(current) : 0;
-	ending->cpu = raw_smp_processor_id();
-	ending->flags = !in_thread ? HALFSYNC_RAN_ATOMIC :
-			current->flags & PF_KTHREAD ? 0 : HALFSYNC_CALLER_RAN;
 
 	raw_spin_lock_irqsave(&records->lock, flags);
 	fits = !records->readers || !records->lossless ||

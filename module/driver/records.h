@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
+struct halfsync_record;
 struct iov_iter;
 struct pipeline;
 struct sim_event;
@@ -41,7 +42,8 @@ struct reader {
 void records_init(struct pipeline *p, bool lossless);
 int records_attach(struct pipeline *p, struct reader *reader);
 void records_detach(struct pipeline *p);
-void records_put(struct pipeline *p, struct sim_event *event, int status, u64 done_ns);
+void records_fill(struct halfsync_record *record, const struct sim_event *event);
+void records_put(struct pipeline *p, struct sim_event *event);
 bool records_available(struct pipeline *p, struct reader *reader);
 void records_refill(struct pipeline *p);
 ssize_t records_read(struct pipeline *p, struct reader *reader, struct iov_iter *to, bool nowait);

@@ -78,14 +78,16 @@ void stats_read(struct pipeline *p, u32 index, struct halfsync_stats *stats)
 
 static void add_pipeline(struct halfsync_counters *sum, struct pipeline *p)
 {
-	u64 queued_max;
+	u64 queued_max, top_half_max_ns;
 
 	lockdep_assert_held(&pipelines_mutex);
 	stats_read(p, HALFSYNC_ALL_SHARDS, &scratch);
 	queued_max = max(sum->queued_max, scratch.counters.queued_max);
+	top_half_max_ns = max(sum->top_half_max_ns, scratch.counters.top_half_max_ns);
 	for (const struct abi_field *field = counter_fields; field->name; field++)
 		*abi_at(sum, field) += *abi_at(&scratch.counters, field);
 	sum->queued_max = queued_max;
+	sum->top_half_max_ns = top_half_max_ns;
 }
 
 void stats_read_totals(struct halfsync_stats *stats)

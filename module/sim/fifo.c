@@ -152,6 +152,7 @@ static void accept_written(struct sim_line *line, struct sim_event *event, u64 n
 	const struct schedule *schedule = line->device->schedule;
 
 	fifo_number(line, event);
+	event->written_ns = now_ns;
 	if (schedule_stamp_bytes(schedule)) {
 		event->due_ns = min_not_zero(event->due_ns, now_ns);
 	} else {
@@ -262,6 +263,9 @@ void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats)
 	stats->counters.overrun += line->overrun;
 	stats->counters.interrupts += line->interrupts;
 	stats->counters.interrupts_in_hardirq += line->interrupts_in_hardirq;
+	stats->counters.unacknowledged += line->unacknowledged;
+	stats->counters.top_half_ns += line->top_half_ns;
+	stats->counters.top_half_max_ns = max(stats->counters.top_half_max_ns, line->top_half_max_ns);
 	for (u32 tenant = 0; config->tenants > 1 && tenant < config->tenants; tenant++)
 		stats->tenants[tenant].offered += line->offered_by[tenant] +
 			schedule_tenant_count(line->device->schedule, line->arrivals.taken, tenant);

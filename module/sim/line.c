@@ -70,10 +70,20 @@ void sim_update_line(struct sim_line *line, u64 now_ns)
 		schedule_delivery(line, is_asserted(line) ? 1 : sim_next_due(line), now_ns);
 }
 
+/* Counted here and not by the top half, so that one which misbehaves cannot hide it. */
+static void count_top_half(struct sim_line *line, u64 from_ns, u64 to_ns)
+{
+	line->unacknowledged += line->acknowledged != line->interrupts;
+	line->top_half_ns += to_ns - from_ns;
+	line->top_half_max_ns = max(line->top_half_max_ns, to_ns - from_ns);
+	if (line->device->top_half_ran)
+		line->device->top_half_ran(line, from_ns, to_ns);
+}
+
 /* Runs the line's handler, if it should run here and now. Called with the lock. */
 static void deliver(struct sim_line *line, u64 due_ns)
 {
-	u64 now_ns;
+	u64 now_ns, end_ns;
 
 	meter_claim();
 	if (line->masked || line->in_service || line->dead)
@@ -92,13 +102,16 @@ static void deliver(struct sim_line *line, u64 due_ns)
 
 	line->raised = true;
 	line->in_service = true;
+	line->interrupts++;
 	raw_spin_unlock(&line->lock);
 
 	generic_handle_domain_irq(line->device->domain, line->index);
 
 	raw_spin_lock(&line->lock);
 	line->in_service = false;
-	line->quiet_until_ns = pace_interrupt(due_ns ?: now_ns, now_ns);
+	end_ns = ktime_get_ns();
+	count_top_half(line, now_ns, end_ns);
+	line->quiet_until_ns = pace_interrupt(due_ns ?: now_ns, now_ns, end_ns);
 	/*
 	 * Keep the timer going even if the handler masked the line. If that lasts, it
 	 * costs one idle tick. If not, unmasking costs nothing, as in hardware.
@@ -153,7 +166,7 @@ void sim_ack(struct sim_line *line)
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	line->raised = false;
-	line->interrupts++;
+	line->acknowledged = line->interrupts;
 	line->interrupts_in_hardirq += hard;
 	line->acked_ns = ktime_get_ns();
 	line->acked_on = (struct sim_origin) { smp_processor_id(), hard ? HALFSYNC_IRQ_HARD : 0 };
@@ -178,6 +191,7 @@ static void set_masked(struct sim_line *line, u8 by, bool masked)
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	line->masked = masked ? line->masked | by : line->masked & ~by;
+	trace_halfsync_line(line->device->name, line->index, line->masked);
 	sim_update_line(line, 0);
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 }
@@ -262,7 +276,7 @@ static void free_lines(struct sim_device *device)
 	vfree(device->lines);
 }
 
-/* Builds a device whose first nine fields are set. Its generator starts paused. */
+/* Builds a device whose fields up to @cpus are set. Its generator starts paused. */
 int sim_create(struct sim_device *device)
 {
 	const struct halfsync_config *config = device->config;

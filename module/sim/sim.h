@@ -33,6 +33,7 @@ struct irq_domain;
  * @seq: its number within the line
  * @id: which of the schedule's events it is
  * @due_ns: when it arrived, or should have
+ * @written_ns: when a writer put it in the device
  * @irq_ns: when the driver came for it
  * @origin: the CPU on which it did so, and in what context
  * @length: bytes of payload
@@ -57,6 +58,7 @@ struct sim_event {
 	u64 seq;
 	u64 id;
 	u64 due_ns;
+	u64 written_ns;
 	u64 irq_ns;
 	struct sim_origin {
 		u16 cpu;
@@ -162,6 +164,10 @@ struct sim_line {
 	struct sim_origin acked_on;
 	u64 interrupts;
 	u64 interrupts_in_hardirq;
+	u64 acknowledged;		/* the number of the last interrupt that was */
+	u64 unacknowledged;
+	u64 top_half_ns;
+	u64 top_half_max_ns;
 	struct hrtimer timer;
 	struct irq_work doorbell;
 	call_single_data_t call;
@@ -181,6 +187,7 @@ struct sim_line {
  * @quota: if not zero, events that one tenant may have in flight on one line
  * @prepaid: the largest payloads have been taken from the module's budget already
  * @notify: called, in any context, for what sim_watch() asked about
+ * @top_half_ran: if set, called in the hardirq after each run of a top half
  * @schedule: the load
  * @priv_size: see &struct sim_event
  * @cpus: the lines take these in turn
@@ -198,6 +205,7 @@ struct sim_device {
 	u32 quota;
 	bool prepaid;
 	void (*notify)(struct sim_line *line);
+	void (*top_half_ran)(struct sim_line *line, u64 from_ns, u64 to_ns);
 	const struct schedule *schedule;
 	u32 priv_size;
 	const struct cpumask *cpus;

@@ -68,7 +68,7 @@ TEST(impossible_mixtures_are_refused_with_the_reason)
 	request.flags = 1 << 31;
 	check_refusal(request, EINVAL, "flags");
 	request = request_of("");
-	request.reserved[28] = 1;
+	request.reserved[26] = 1;
 	check_refusal(request, EINVAL, "reserved");
 	request = request_of("");
 	request.cpus[15] = 1ULL << 63;

@@ -22,6 +22,7 @@
 #define HALFSYNC_MAX_SHARES	8
 #define HALFSYNC_MAX_WINDOW	4096
 #define HALFSYNC_MAX_REPLAY	10000000
+#define HALFSYNC_MAX_WORST	100
 
 enum halfsync_mechanism {
 	HALFSYNC_MECH_HALFSYNC,
@@ -253,6 +254,8 @@ struct halfsync_stamp {
  * @config: its settings; on success, with the defaults filled in
  * @cpus: bitmap of CPUs that the shards take in turn, or all zero
  * @flags: HALFSYNC_CREATE_*
+ * @worst: keep this many of the worst events, for %HALFSYNC_IOC_WORST
+ * @worst_spans: with @worst, bit n asks for those of &enum halfsync_span n
  * @reserved: zero
  * @load: address of a &struct halfsync_load, or zero
  * @error: on failure, the reason in words
@@ -261,7 +264,9 @@ struct halfsync_create {
 	struct halfsync_config config;
 	__aligned_u64 cpus[HALFSYNC_MAX_CPUS / 64];
 	__u32 flags;
-	__u32 reserved[29];
+	__u32 worst;
+	__u32 worst_spans;
+	__u32 reserved[27];
 	__aligned_u64 load;
 	char error[160];
 };
@@ -410,7 +415,10 @@ struct halfsync_counters {
 	__aligned_u64 queued;
 	__aligned_u64 queued_max;
 	__aligned_u64 workers;
-	__aligned_u64 reserved[10];
+	__aligned_u64 unacknowledged;
+	__aligned_u64 top_half_ns;
+	__aligned_u64 top_half_max_ns;
+	__aligned_u64 reserved[7];
 };
 
 struct halfsync_tenant {
@@ -517,6 +525,76 @@ struct halfsync_latency {
 	__u32 reserved[4];
 };
 
+/**
+ * struct halfsync_late_event - one of the worst events of a span
+ * @record: how it ended
+ * @written_ns: when its writer put it in the device; for a generated event, when it was due
+ * @latency_ns: its time in @span; zero if there were too few events to fill this entry
+ * @span: &enum halfsync_span
+ * @reserved: zero
+ */
+struct halfsync_late_event {
+	struct halfsync_record record;
+	__aligned_u64 written_ns;
+	__aligned_u64 latency_ns;
+	__u32 span;
+	__u32 reserved[3];
+};
+
+/**
+ * enum halfsync_interval_kind - what an interval is, and which of its fields are set
+ * @HALFSYNC_TURN: task pid, named comm, had the CPU and then slept. The idle task is pid 0.
+ * @HALFSYNC_TURN_PREEMPTED: the same, but it still wanted the CPU
+ * @HALFSYNC_WAKE_UP: task pid was woken. Left out if that was on its own, idle CPU.
+ * @HALFSYNC_NEW_THREAD: the kernel thread pid was created
+ * @HALFSYNC_TOP_HALF: the top half of shard ran, for 20 us or more
+ * @HALFSYNC_HANDLER: event seq of shard, with its key and flags, was in its handler, in
+ *	thread pid or in none. It ended on this CPU.
+ */
+enum halfsync_interval_kind {
+	HALFSYNC_TURN,
+	HALFSYNC_TURN_PREEMPTED,
+	HALFSYNC_WAKE_UP,
+	HALFSYNC_NEW_THREAD,
+	HALFSYNC_TOP_HALF,
+	HALFSYNC_HANDLER,
+};
+
+/* Something that a CPU did. Fields that its kind does not set are zero. */
+struct halfsync_interval {
+	__aligned_u64 from_ns;
+	__aligned_u64 to_ns;
+	union {
+		char comm[16];
+		struct {
+			__aligned_u64 seq;
+			__aligned_u64 key;
+		};
+	};
+	__u32 pid;
+	__u16 cpu;
+	__u16 shard;
+	__u8 kind;
+	__u8 flags;
+	__u16 reserved[3];
+};
+
+/**
+ * struct halfsync_worst - request for the worst events, and for what went on around them
+ * @events: address of an array of &struct halfsync_late_event, to fill in no order
+ * @intervals: the same of &struct halfsync_interval
+ * @event_count: in: the length of @events. Out: how many there are, which may be more.
+ * @interval_count: the same for @intervals
+ * @reserved: zero
+ */
+struct halfsync_worst {
+	__aligned_u64 events;
+	__aligned_u64 intervals;
+	__u32 event_count;
+	__u32 interval_count;
+	__u32 reserved[2];
+};
+
 #define HALFSYNC_IOC_MAGIC	0xB9
 #define HALFSYNC_IOC_CREATE	_IOWR(HALFSYNC_IOC_MAGIC, 0x80, struct halfsync_create)
 #define HALFSYNC_IOC_START	_IO(HALFSYNC_IOC_MAGIC, 0x81)
@@ -524,5 +602,6 @@ struct halfsync_latency {
 #define HALFSYNC_IOC_SHUTDOWN	_IO(HALFSYNC_IOC_MAGIC, 0x83)
 #define HALFSYNC_IOC_STATS	_IOWR(HALFSYNC_IOC_MAGIC, 0x84, struct halfsync_stats)
 #define HALFSYNC_IOC_LATENCY	_IOW(HALFSYNC_IOC_MAGIC, 0x85, struct halfsync_latency)
+#define HALFSYNC_IOC_WORST	_IOWR(HALFSYNC_IOC_MAGIC, 0x86, struct halfsync_worst)
 
 #endif /* _UAPI_HALFSYNC_H */
