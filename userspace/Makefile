@@ -5,7 +5,9 @@ O ?= ../build/host
 CFLAGS ?= -O2 -g
 
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. -I../module -I../module/include
-tool_libs := -lcsv -ljson-c -lz -lncurses -ltinfo -lpthread -lm
+# tracefs.h includes event-parse.h by its name alone.
+tool_flags += -idirafter /usr/include/traceevent
+tool_libs := -ltracefs -ltraceevent -lcsv -ljson-c -lz -lncurses -ltinfo -lpthread -lm
 objects := $(patsubst %.c,$(O)/tool/%.o,$(wildcard *.c */*.c) values.c)
 
 # The module reads its parameters with the same code.

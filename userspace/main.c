@@ -5,8 +5,9 @@
 #define VERSION	"1.0.0"
 
 static const struct command *const commands[] = {
-	&demo_command, &load_command, &stat_command, &top_command, &watch_command,
-	&compare_command, &size_command, &sweep_command, &plot_command, &bench_command,
+	&demo_command, &load_command, &timeline_command, &stat_command, &top_command,
+	&watch_command, &compare_command, &size_command, &sweep_command, &plot_command,
+	&diff_command, &bench_command,
 };
 
 static void print_help(FILE *to)
@@ -14,7 +15,7 @@ static void print_help(FILE *to)
 	fputs("usage: halfsync COMMAND [OPTION]...\n\n"
 	      "Shows and measures how an interrupt hands work to a thread.\n\n", to);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+		fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'halfsync COMMAND --help' lists the options. Values take units: 100k, 200us, 4KiB.\n"
 	      "The exit status is 0 on success, 1 on a failed check and 2 on bad usage.\n\n"
 	      "example: halfsync load --rate 5k --sleep 200us\n", to);
@@ -43,7 +44,7 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "help") && argc > 2)
-		status = dispatch(argv[2], (char *[]){ "--help", NULL });
+		status = dispatch(argv[2], (char *[]){ strdupa("--help"), NULL });
 	else if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
 		print_help(stdout);
 	else if (!strcmp(argv[1], "--version"))

@@ -7,7 +7,9 @@
 #define HALFSYNC_ABI_TABLES_H
 
 #include <uapi/halfsync.h>
-#ifndef __KERNEL__
+#ifdef __KERNEL__
+#include <linux/compiler.h>
+#else
 #include <stdbool.h>
 #include <stddef.h>
 #endif
@@ -15,8 +17,10 @@
 /* No file uses every table, which only the kernel's build warns about. */
 #ifdef __KERNEL__
 #define ABI_TABLE	static __maybe_unused const
+#define ABI_READ(x)	READ_ONCE(x)
 #else
 #define ABI_TABLE	static const
+#define ABI_READ(x)	(x)
 #endif
 
 ABI_TABLE char *const mechanism_names[] = {
@@ -169,20 +173,21 @@ static inline void abi_default_arrivals(struct halfsync_config *c)
 	set_default(&c->seed, 1);
 }
 
+static inline __u64 span_start_ns(const struct halfsync_record *r, enum halfsync_span span)
+{
+	return span == HALFSYNC_SPAN_QUEUE ? r->irq_ns :
+	       span == HALFSYNC_SPAN_SERVICE ? r->start_ns : r->due_ns;
+}
+
+static inline __u64 span_end_ns(const struct halfsync_record *r, enum halfsync_span span)
+{
+	return span == HALFSYNC_SPAN_IRQ ? r->irq_ns :
+	       span == HALFSYNC_SPAN_QUEUE || span == HALFSYNC_SPAN_START ? r->start_ns : r->done_ns;
+}
+
 static inline __u64 record_span_ns(const struct halfsync_record *r, enum halfsync_span span)
 {
-	switch (span) {
-	case HALFSYNC_SPAN_IRQ:
-		return r->irq_ns - r->due_ns;
-	case HALFSYNC_SPAN_QUEUE:
-		return r->start_ns - r->irq_ns;
-	case HALFSYNC_SPAN_START:
-		return r->start_ns - r->due_ns;
-	case HALFSYNC_SPAN_SERVICE:
-		return r->done_ns - r->start_ns;
-	default:
-		return r->done_ns - r->due_ns;
-	}
+	return span_end_ns(r, span) - span_start_ns(r, span);
 }
 
 static inline unsigned int histogram_bin(__u64 ns)
@@ -200,6 +205,24 @@ static inline __u64 histogram_bin_start(unsigned int bin)
 	if (bin < per_doubling)
 		return bin;
 	return (__u64)(per_doubling + bin % per_doubling) << (bin / per_doubling - 1);
+}
+
+/* @h may be changing. Its count is taken from its bins, so that the two agree in @sum. */
+static inline void histogram_add(struct halfsync_histogram *sum, const struct halfsync_histogram *h)
+{
+	__u64 min_ns = ABI_READ(h->min_ns), max_ns = ABI_READ(h->max_ns), before = sum->count;
+
+	for (unsigned int bin = histogram_bin(min_ns); bin <= histogram_bin(max_ns); bin++) {
+		__u64 count = ABI_READ(h->bins[bin]);
+
+		sum->bins[bin] += count;
+		sum->count += count;
+	}
+	if (sum->count == before)
+		return;
+	sum->min_ns = before && sum->min_ns < min_ns ? sum->min_ns : min_ns;
+	sum->max_ns = sum->max_ns > max_ns ? sum->max_ns : max_ns;
+	sum->sum_ns += ABI_READ(h->sum_ns);
 }
 
 /* The least time above every event in a bin. The last bin takes all that are longer. */

@@ -72,6 +72,8 @@ static void resolve_service(struct resolver *r)
 	check_mix(r, &load->sleep, "sleep", ABI_MAX_SLEEP_NS);
 	if (load->flags & ~(REPLAY_FLAGS | HALFSYNC_LOAD_STAMPED))
 		config_refuse(r, "the load's flags has unknown bits");
+	if (load->delay_ns > ABI_SECOND)
+		config_refuse(r, "delay_ns must be 0 to %llu", ABI_SECOND);
 	if (memchr_inv(load->reserved, 0, sizeof(load->reserved)))
 		config_refuse(r, "the load's reserved must be zero");
 }

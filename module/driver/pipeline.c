@@ -237,7 +237,7 @@ int pipeline_start(struct pipeline *p)
 
 	mutex_lock(&pipelines_mutex);
 	if (!p->started_ns) {
-		WRITE_ONCE(p->started_ns, ktime_get_ns());
+		WRITE_ONCE(p->started_ns, ktime_get_ns() + p->schedule.load.delay_ns);
 		run_generator(p, true, p->started_ns);
 		err = 0;
 	}

@@ -115,21 +115,7 @@ void stats_read_latency(struct pipeline *p, enum halfsync_span span, struct half
 {
 	memset(sum, 0, sizeof(*sum));
 	for_each_shard(shard, p) {
-		const struct halfsync_histogram *h = &shard->latency[span];
-		u64 min_ns = READ_ONCE(h->min_ns), max_ns = READ_ONCE(h->max_ns);
-
-		if (min_ns > max_ns)
-			continue;
-		sum->min_ns = sum->count ? min(sum->min_ns, min_ns) : min_ns;
-		sum->max_ns = max(sum->max_ns, max_ns);
-		sum->sum_ns += READ_ONCE(h->sum_ns);
-		/* Counted from the bins, so that the two agree in a live reading. */
-		for (u32 bin = histogram_bin(min_ns); bin <= histogram_bin(max_ns); bin++) {
-			u64 count = READ_ONCE(h->bins[bin]);
-
-			sum->bins[bin] += count;
-			sum->count += count;
-		}
+		histogram_add(sum, &shard->latency[span]);
 		cond_resched();
 	}
 }

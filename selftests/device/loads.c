@@ -45,7 +45,8 @@ struct two_events {
 TEST(bad_loads_are_refused_with_the_reason)
 {
 	REFUSED("", "flags", .flags = 16);
-	REFUSED("", "reserved", .reserved[51] = 1);
+	REFUSED("", "reserved", .reserved[49] = 1);
+	REFUSED("", "delay_ns", .delay_ns = 1000000001);
 	REFUSED("", "work has unknown flags", .work.flags = 2);
 	REFUSED("", "0 to 8 shares", .sleep.count = 9);
 	REFUSED("", "unused shares", .work.shares[7].ppm = 1);

@@ -24,7 +24,7 @@ static struct requirement required(const char *text)
 {
 	struct requirement requirement = { };
 
-	option_requirement(&(struct option){ .name = "require" }, text, &requirement);
+	option_requirement(&(struct cli_option){ .name = "require" }, text, &requirement);
 	return requirement;
 }
 

@@ -1,43 +1,25 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The tool's tests that need the host: parsers, usage, plots, a terminal, tracers
+# The tool's tests that need the host: parsers, usage, a terminal, tracers
 # and the instruction clock. SEED and FUZZ_ROUNDS steer the fuzzer.
 # test-time: slow
 # shellcheck disable=SC2317 # check calls the functions
 # shellcheck disable=SC2016 # jq and the guest's shell expand their own variables
-# shellcheck source=selftests/support/tap.sh
-. "$(dirname "$0")/../support/tap.sh"
+# shellcheck source=selftests/support/host.bash
+. "$(dirname "$0")/../support/host.bash"
 
-top=$(readlink -f "$(dirname "$0")/../..")
-vm=$top/scripts/vm
 manual=$top/docs/tool.md
-tool=$tmp/build/halfsync
-commands=(demo load stat top watch compare size sweep plot bench)
-sanitize=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all)
-# A sanitizer's status must not pass for one of the tool's.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+commands=(demo load timeline stat top watch compare size sweep plot diff bench)
 
 # unit_test SOURCE [LINKER_OPTION]: links it with the sanitized tool, and runs it.
 unit_test() {
 	local objects
 
-	mapfile -t objects < <(find "$tmp/build" -name '*.o' ! -name main.o ! -path '*/commands/*')
+	mapfile -t objects < <(find "$sanitized" -name '*.o' ! -name main.o ! -path '*/commands/*')
 	"${CC:-cc}" "${sanitize[@]}" -Wall -Wextra -Werror -D_GNU_SOURCE -I"$top/module" \
 		-I"$top/module/include" -I"$top/userspace" -o "$tmp/unit" "$top/$1" \
-		"${objects[@]}" "${@:2}" -lcsv -ljson-c -lz -lm
+		"${objects[@]}" "${@:2}" -ltracefs -ltraceevent -lcsv -ljson-c -lz -lm
 	SEED=${SEED:-$HALFSYNC_SEED} "$tmp/unit"
-}
-
-# holds FILE FILTER [JQ_OPTION]...
-holds() {
-	jq -e "${@:3}" "$2" "$1" >/dev/null || fail "not true of $1: $2"
-}
-
-# rejects PATTERN ARGUMENT...
-rejects() {
-	exits 2 "$tool" "${@:2}" >"$tmp/stdout" 2>"$tmp/stderr" </dev/null
-	grep -E -e "$1" "$tmp/stderr" || fail "'${*:2}' said: $(<"$tmp/stderr")"
-	expect ! -s "$tmp/stdout"
 }
 
 help_and_man_page() {
@@ -60,6 +42,11 @@ help_and_man_page() {
 
 mistakes() {
 	rejects '^usage'
+	rejects '--worst .*from 1 to 100' load --worst 101
+	rejects 'time every event' load --worst 1 --time-every 2
+	rejects 'time every event' timeline --time-every 2
+	rejects 'before --to' timeline --from 2ms --to 1ms
+	rejects '--rate needs a value' load --rate
 	rejects 'did you mean load' laod
 	rejects 'did you mean --rate' load --rat 1k
 	rejects 'did you mean --json' load -json
@@ -183,7 +170,6 @@ measure_all() {
 			run "$name" load $options --duration 200ms
 		done <provocations
 		run compare compare --rate 5k --sleep 5ms --sleep-every 50 --duration 50ms --repeat 1
-		run capacity sweep --work 20us --require p99=200us --count 500
 	END
 	"$vm" --icount --add "$tmp/measure" --add "$tmp/provocations" -- sh measure >"$tmp/all"
 }
@@ -243,74 +229,6 @@ stalls_lose() {
 	holds "$tmp/compare" '.winner.name as $winner | .mechanisms[] | select(.name == $winner) |
 		.start_p99_ns < 1e6'
 	holds "$tmp/compare" '[.mechanisms[] | select(.refused).name] == ["softirq", "inline", "napi"]'
-}
-
-plots() {
-	for name in rates depths; do
-		measured "$name"
-		"$tool" plot "$tmp/$name" --output "$tmp/plot.svg" 2>"$tmp/stderr"
-		expect ! -s "$tmp/stderr"
-		grep -q '>knee<' "$tmp/plot.svg"
-		grep -q 'clock: instructions' "$tmp/plot.svg"
-	done
-	measured capacity
-	"$tool" plot "$tmp/capacity" >"$tmp/plot.svg"
-	grep -q '>capacity<' "$tmp/plot.svg"
-	grep -q '>limit<' "$tmp/plot.svg"
-	measured histogram
-	"$tool" plot <"$tmp/histogram" >"$tmp/plot.svg"
-	grep -q 'due to handler' "$tmp/plot.svg"
-	jq '.points |= .[:1] | .knee = null' "$tmp/rates" | "$tool" plot >"$tmp/plot.svg"
-	grep -q '</svg>' "$tmp/plot.svg"
-	refuses grep -q '>knee<' "$tmp/plot.svg"
-}
-
-saved_results() {
-	"$tool" plot "$top/selftests/host/saved/load-v1.json" | grep -q 'due to handler'
-	"$tool" plot "$top/selftests/host/saved/sweep-v1.json" | grep -q '>knee<'
-}
-
-text_stays_text() {
-	local text='it'\''s "a" `touch ran` @m \ x_1^2 6.12 100% <b>&µ'
-
-	cd "$tmp"
-	for name in rates histogram; do
-		measured "$name"
-		jq '.kernel = "x\"\nsystem(\"touch ran\")\n"' "$name" >odd.json
-		"$tool" plot odd.json --title "$text" --output "|touch ran'.svg"
-		expect ! -e ran
-		sed 's/&lt;/</g; s/&amp;/\&/g' "|touch ran'.svg" | grep -F "$text"
-	done
-}
-
-markup_stays_text() {
-	measured histogram
-	"$tool" plot "$tmp/histogram" --title $'&#x41; ]]> \xff\xed\xa0\x80\xc3 €' >"$tmp/plot.svg"
-	iconv -f UTF-8 -t UTF-16 "$tmp/plot.svg" >/dev/null
-	grep -F '&#x26;#x41; ]]&#x3e; ????? €' "$tmp/plot.svg"
-}
-
-bad_plots() {
-	cd "$tmp"
-	measured rates
-	echo kept >old.svg
-	while read -r pattern filter; do
-		jq "$filter" rates >bad.json
-		rejects "$pattern" plot bad.json --output old.svg
-	done <<-'END'
-		version.2 .version = 2
-		version.is.missing [1]
-		points/0 .points = []
-		value .points[1].value = "x"
-		is.missing .points[1] = null
-		not.that.of .command = "stat"
-	END
-	head -c 500 rates >bad.json
-	rejects 'not JSON' plot bad.json
-	rejects 'cannot read' plot absent.json
-	PATH=/nowhere exits 1 "$tool" plot rates --output old.svg 2>stderr
-	grep 'need gnuplot' stderr
-	expect "$(<old.svg)" = kept
 }
 
 terminal() {
@@ -375,8 +293,7 @@ recipe() {
 	grep -E "$2" "$tmp/stdout"
 }
 
-check "the tool builds with sanitizers" \
-	make -s -j2 -C "$top/userspace" O="$tmp/build" CFLAGS="${sanitize[*]}"
+check "the tool builds with sanitizers" build_sanitized
 check "values parse exactly, and survive fuzzing" unit_test selftests/host/units_fuzz.c
 check "--verify and the ledger check catch planted faults" unit_test selftests/host/verdicts.c
 check "requirements, searches and rankings give known answers" \
@@ -389,7 +306,7 @@ check "a setting that would have no effect is refused" ignored_settings
 check "bash completion" completion
 check "size follows Little's law, or says why not" sizes
 check "a guest takes measurements on the instruction clock" measure_all
-for name in source-overrun queue-too-deep handoff-cost copy-cost context-switch-storm; do
+for name in slow-top-half source-overrun queue-too-deep handoff-cost copy-cost context-switch-storm; do
 	check "diagnosis: $name" diagnosed $name
 done
 check "top leaves out a busy time that the kernel cannot give" unknown_idle_time
@@ -398,11 +315,6 @@ check "a healthy run has no diagnosis" healthy
 check "the JSON of load is labelled and consistent" load_json
 check "sweep finds the knee" knees
 check "compare does not recommend a mechanism that stalls" stalls_lose
-check "results saved by version 1 are still drawn" saved_results
-check "plots are drawn from saved JSON" plots
-check "titles, labels and file names stay text" text_stays_text
-check "a title cannot make the SVG malformed" markup_stays_text
-check "plot refuses what it cannot draw" bad_plots
 check "top fits, resizes and scrolls, and load shows progress and obeys Ctrl-C" in_a_terminal
 check "the manual's examples run" manual_runs
 check "the trace-cmd recipe" recipe trace-cmd 'halfsync_complete: +p[0-9]+/[0-9]+ seq='

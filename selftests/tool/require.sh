@@ -41,7 +41,7 @@ miss_is_explained() {
 	cat "$tmp/text"
 	grep -E '^  met +p50 is' "$tmp/text"
 	grep -E '^  MISSED +p99 is 3\...ms, 2\...ms over the limit of 1ms' "$tmp/text"
-	grep -E 'worst event took 3\...ms, at least [23]\...ms of it in its handler' "$tmp/text"
+	grep -E '^ +3\...ms +(9.|100)% +in its own handler' "$tmp/text"
 	json 0 "$@" --require start.max=1ms,p97=1ms,max=4ms
 }
 

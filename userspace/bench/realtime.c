@@ -48,7 +48,7 @@ static void *watch(void *argument)
 static double wait_in_run(struct bench *bench, struct trial *trial)
 {
 	struct watcher watcher = { };
-	pthread_t thread = spawn(watch, &watcher);
+	pthread_t thread = spawn("fifo-99", watch, &watcher);
 	unsigned int before = trial->runs;
 	double longest = NAN;
 

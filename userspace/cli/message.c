@@ -68,6 +68,18 @@ void usage_error(const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
+char *formatted(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		die("out of memory");
+	va_end(arguments);
+	return text;
+}
+
 void progress(const char *format, ...)
 {
 	char line[PAGE_COLUMNS];

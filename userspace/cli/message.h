@@ -16,6 +16,8 @@ void put_visibly(const char *text);
 __printf(1, 2) void complain(const char *format, ...);
 __printf(1, 2) __noreturn void die(const char *format, ...);
 __printf(1, 2) __noreturn void usage_error(const char *format, ...);
+/* As sprintf(), into memory that the caller frees. */
+__printf(1, 2) char *formatted(const char *format, ...);
 /* Rewrites one line of standard error, if that is a terminal. */
 __printf(1, 2) void progress(const char *format, ...);
 void progress_clear(void);

@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "options.h"
+#include <ctype.h>
+#include <getopt.h>
 
-static struct abi_field limits_of(const struct option *option)
+#include "options.h"
+#include "quoting.h"
+
+#define MAX_OPTIONS	128
+/* What getopt_long() returns for an operand, and for the first of our options. */
+#define OPERAND		1
+#define FIRST_OPTION	256
+
+static struct abi_field limits_of(const struct cli_option *option)
 {
 	struct abi_field limits = {
 		.min = option->min, .max = option->max, .words = option->words
@@ -16,13 +25,13 @@ static struct abi_field limits_of(const struct option *option)
 	return limits;
 }
 
-void option_check(const struct option *option, const char *text, const char *mistake)
+void option_check(const struct cli_option *option, const char *text, const char *mistake)
 {
 	if (mistake)
 		usage_error("--%s '%s': %s", option->name, text, mistake);
 }
 
-u64 option_number(const struct option *option, const char *text)
+u64 option_number(const struct cli_option *option, const char *text)
 {
 	struct abi_field limits = limits_of(option);
 	char what[WORD_MAX];
@@ -40,7 +49,7 @@ u64 option_number(const struct option *option, const char *text)
 	return value;
 }
 
-void option_string(const struct option *option, const char *text, void *target)
+void option_string(const struct cli_option *option, const char *text, void *target)
 {
 	option_check(option, text, *text ? NULL : "cannot be empty");
 	*(const char **)target = text;
@@ -50,7 +59,7 @@ void option_string(const struct option *option, const char *text, void *target)
  * Whether the comma between the value @before and the text @after is more
  * likely a part of one number: 1,024 or 16,384 or 99,9, but not 64,256.
  */
-static bool comma_is_in_number(const struct option *option, u64 before, const char *after)
+static bool comma_is_in_number(const struct cli_option *option, u64 before, const char *after)
 {
 	size_t digits = strspn(after, DIGITS);
 	u64 joined = before * 1000 + strtoull(after, NULL, 10);
@@ -61,7 +70,7 @@ static bool comma_is_in_number(const struct option *option, u64 before, const ch
 	return is_padded_group(after) || (digits == 3 && before && !(joined & (joined - 1)));
 }
 
-void option_list(const struct option *option, const char *text, void *target)
+void option_list(const struct cli_option *option, const char *text, void *target)
 {
 	struct list *list = target;
 	char *rest = strdupa(text);
@@ -78,6 +87,12 @@ void option_list(const struct option *option, const char *text, void *target)
 		complain("--%s '%s' is two values; for one, leave out the comma", option->name, text);
 }
 
+void split_words(char *line, char *words[LIST_MAX])
+{
+	for (int i = 0; i < LIST_MAX; i++)
+		words[i] = i < LIST_MAX - 1 ? strsep(&line, " ") : NULL;
+}
+
 bool list_selects(const struct list *list, u64 value)
 {
 	for (unsigned int i = 0; i < list->count; i++)
@@ -86,7 +101,7 @@ bool list_selects(const struct list *list, u64 value)
 	return !list->count;
 }
 
-static void print_option(const struct option *option)
+static void print_option(const struct cli_option *option)
 {
 	const char *const *words = option->parse ? option->words : limits_of(option).words;
 	char usage[WORD_MAX], lead[2 * WORD_MAX], text[400];
@@ -106,74 +121,121 @@ static __noreturn void help(const struct command *command, const struct option_g
 	       command->operand ? " " : "", command->operand ?: "", command->summary);
 	for (; groups->title; groups++) {
 		printf("\n%s:\n", groups->title);
-		for (const struct option *option = groups->options; option->name; option++)
+		for (const struct cli_option *option = groups->options; option->name; option++)
 			print_option(option);
 	}
 	printf("\nexample: halfsync %s %s\n", command->name, command->example);
 	exit(EXIT_SUCCESS);
 }
 
-static const struct option *find_option(const struct option_group *groups, const char *word,
-					void **target)
-{
-	size_t dashes = strspn(word, "-");
-	struct guess guess = { .typed = word + dashes };
+/* All of a command's options: as getopt_long() wants them, and where each came from. */
+struct known_options {
+	struct option table[MAX_OPTIONS];
+	const struct cli_option *options[MAX_OPTIONS];
+	const struct option_group *groups[MAX_OPTIONS];
+};
 
-	for (; groups->title; groups++) {
-		for (const struct option *option = groups->options; option->name; option++) {
-			*target = (char *)groups->values + option->offset;
-			if (dashes == 2 && is_word(guess.typed, option->name))
-				return option;
-			guess_consider(&guess, option->name);
+static void gather(struct known_options *known, const struct option_group *group)
+{
+	int n = 0;
+
+	for (; group->title; group++) {
+		for (const struct cli_option *option = group->options; option->name; option++) {
+			known->table[n] = (struct option){
+				option->name, option->value ? required_argument : no_argument, NULL,
+				FIRST_OPTION + n
+			};
+			known->options[n] = option;
+			known->groups[n++] = group;
 		}
 	}
+	known->table[n] = (struct option){ "help", no_argument, NULL, 'h' };
+}
+
+/* An option's name may have capitals, and '_' for '-'. */
+static void normalise(char *word)
+{
+	for (char *c = word; starts_with(word, "--") && *c && *c != '='; c++)
+		*c = *c == '_' ? '-' : tolower((unsigned char)*c);
+}
+
+static __noreturn void unknown(const struct known_options *known, const char *word)
+{
+	char *name = strndupa(word, strcspn(word, "="));
+	struct guess guess = { .typed = name + strspn(name, "-") };
+
+	for (const struct option *option = known->table; option->name; option++)
+		guess_consider(&guess, option->name);
 	if (guess.best)
-		usage_error("unknown option '%s': did you mean --%s?", word, guess.best);
-	usage_error("unknown option '%s'", word);
+		usage_error("unknown option '%s': did you mean --%s?", name, guess.best);
+	usage_error("unknown option '%s'", name);
 }
 
-/* Returns the last argument that it used. */
-static char **take_option(char **argument, const struct option_group *groups)
+/* @found is what getopt_long() made of @word. */
+static void take_option(const struct known_options *known, int found, const char *word)
 {
-	char *text = strdupa(*argument);
+	int n = (found < FIRST_OPTION ? optopt : found) - FIRST_OPTION;
+	const struct option_group *group;
+	const struct cli_option *option;
 	void *target;
-	const struct option *option = find_option(groups, strsep(&text, "="), &target);
-	const char *value = text ? strchr(*argument, '=') + 1 : NULL;
 
-	if (!option->value) {
-		if (value)
-			usage_error("--%s takes no value, but got '%s'", option->name, value);
+	/* An abbreviation is refused: a script that used one would break at the next new option. */
+	if (n < 0 || strcspn(word, "=") != strlen("--") + strlen(known->table[n].name))
+		unknown(known, word);
+	option = known->options[n];
+	group = known->groups[n];
+	target = (char *)group->values + option->offset;
+	if (found == '?')
+		usage_error("--%s takes no value, but got '%s'", option->name, strchr(word, '=') + 1);
+	if (found == ':' || (option->value && !strchr(word, '=') && starts_with(optarg, "--")))
+		usage_error("--%s needs a value: %s", option->name, option->help);
+
+	if (group->typed)
+		append_quoted(group->typed, word);
+	if (group->typed && option->value && !strchr(word, '='))
+		append_quoted(group->typed, optarg);
+	if (!option->value)
 		*(bool *)target = true;
-		return argument;
-	}
-	if (!value) {
-		value = *++argument;
-		if (!value || !strncmp(value, "--", 2))
-			usage_error("--%s needs a value: %s", option->name, option->help);
-	}
-	if (option->parse)
-		option->parse(option, value, target);
+	else if (option->parse)
+		option->parse(option, optarg, target);
 	else
-		*(u64 *)target = option_number(option, value);
-	return argument;
+		*(u64 *)target = option_number(option, optarg);
 }
 
-const char *options_parse(const struct command *command, char **arguments,
-			  const struct option_group *groups)
+char **options_parse(const struct command *command, char **arguments,
+		     const struct option_group *groups)
 {
-	const char *operand = NULL;
+	int count, operands = 0, most = command->operand ? 1 + command->more_operands : 0;
+	struct known_options known = { };
+	char **words;
 
-	for (; *arguments; arguments++) {
-		const char *word = *arguments;
+	for (count = 0; arguments[count] && strcmp(arguments[count], "--"); count++)
+		normalise(arguments[count]);
+	while (arguments[count])
+		count++;
+	/* getopt_long() skips the program's name. The operands take the place of @arguments. */
+	words = alloca((count + 2) * sizeof(*words));
+	words[0] = "halfsync";
+	memcpy(words + 1, arguments, (count + 1) * sizeof(*words));
+	gather(&known, groups);
 
-		if (!strcmp(word, "--help") || !strcmp(word, "-h"))
+	optind = 0;
+	for (bool ended = false; (optind ?: 1) <= count;) {
+		char *word = words[optind ?: 1];
+		int found = ended ? OPERAND : getopt_long(count + 1, words, "-:h", known.table, NULL);
+
+		optind += ended;
+		if (found < 0)
+			ended = true;
+		else if (found == 'h')
 			help(command, groups);
-		if (word[0] == '-' && word[1])
-			arguments = take_option(arguments, groups);
-		else if (command->operand && !operand)
-			operand = word;
+		else if (found != OPERAND)
+			take_option(&known, found, word);
+		else if (operands < most)
+			arguments[operands++] = word;
 		else
 			usage_error("unexpected argument '%s'", word);
 	}
-	return operand;
+	arguments[operands] = NULL;
+	return arguments;
 }

@@ -7,7 +7,7 @@
 #include "words.h"
 
 /**
- * struct option - one long option. Tables end with a null name.
+ * struct cli_option - one long option. Tables end with a null name.
  * @name: without the dashes
  * @value: what --help calls its value; NULL for a flag, which sets a bool
  * @help: a line for --help
@@ -19,7 +19,7 @@
  * @words: names of the values 0, 1, ..., in place of a number
  * @parse: reads the value in place of all that
  */
-struct option {
+struct cli_option {
 	const char *name;
 	const char *value;
 	const char *help;
@@ -28,7 +28,7 @@ struct option {
 	u64 min;
 	u64 max;
 	const char *const *words;
-	void (*parse)(const struct option *option, const char *text, void *target);
+	void (*parse)(const struct cli_option *option, const char *text, void *target);
 };
 
 #define OPTION(type, field, option, what, text) \
@@ -38,25 +38,27 @@ struct option {
 /* Lists of groups end with a null title. */
 struct option_group {
 	const char *title;
-	const struct option *options;
+	const struct cli_option *options;
 	void *values;
+	char **typed;	/* if set, the group's options are appended to it, quoted for a shell */
 };
 
 struct command {
 	const char *name;
-	const char *operand;	/* its one operand, if it has any, for --help */
+	const char *operand;	/* its operands, if it takes any, for --help */
+	int more_operands;	/* how many it takes after the first */
 	const char *summary;
 	const char *example;
 	int (*run)(char **arguments);
 };
 
-/* Returns the operand or NULL. Exits on --help and on any mistake. */
-const char *options_parse(const struct command *command, char **arguments,
-			  const struct option_group *groups);
+/* Returns the operands, null-terminated. Exits on --help and on any mistake. */
+char **options_parse(const struct command *command, char **arguments,
+		     const struct option_group *groups);
 
 /* These exit with a usage error that names the option. */
-u64 option_number(const struct option *option, const char *text);
-void option_check(const struct option *option, const char *text, const char *mistake);
+u64 option_number(const struct cli_option *option, const char *text);
+void option_check(const struct cli_option *option, const char *text, const char *mistake);
 
 #define LIST_MAX	64
 
@@ -65,9 +67,11 @@ struct list {
 	u64 at[LIST_MAX];
 };
 
-/* For &option.parse: a const char *, and a &struct list from "A,B,C". */
-void option_string(const struct option *option, const char *text, void *target);
-void option_list(const struct option *option, const char *text, void *target);
+/* For &cli_option.parse: a const char *, and a &struct list from "A,B,C". */
+void option_string(const struct cli_option *option, const char *text, void *target);
+void option_list(const struct cli_option *option, const char *text, void *target);
+/* Cuts the tool's own @line of options into a null-terminated list, at its blanks. */
+void split_words(char *line, char *words[LIST_MAX]);
 /* True if @value is listed, or if nothing is. */
 bool list_selects(const struct list *list, u64 value);
 

@@ -1,29 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <iconv.h>
+#include <wchar.h>
+
 #include "quoting.h"
 
 /* Ends the quotes, has the shell make one byte, and opens them again. */
 #define MADE_BYTE	"'\"$(printf '\\%03o')\"'"
 
+/* mbrtowc() would need a UTF-8 locale, which a guest does not have. */
 size_t character_length(const unsigned char *c)
 {
-	static const u32 least[] = { [2] = 0x80, 0x800, 0x10000 };
-	size_t length = *c < 0xe0 ? 2 : *c < 0xf0 ? 3 : 4;
-	u32 code = *c & 0xff >> length;
+	static iconv_t from_utf8;
+	wchar_t code = WCHAR_MAX;
+	char *in = (char *)c, *out = (char *)&code;
+	size_t left = strnlen(in, 4), room = sizeof(code);
 
-	if (*c < 0xc0)
-		return *c < 0x80;
-	for (size_t i = 1; i < length; i++) {
-		if ((c[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (c[i] & 0x3f);
-	}
-	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
-	    code == 0xfffe || code == 0xffff)
-		return 0;
-	return length;
+	from_utf8 = from_utf8 ?: iconv_open("WCHAR_T", "UTF-8");
+	iconv(from_utf8, &in, &left, &out, &room);
+	return code > 0x10ffff || code == 0xfffe || code == 0xffff ? 0 : in - (char *)c;
 }
 
-/* The C library would need a UTF-8 locale for this, which a guest does not have. */
 size_t printable_length(const char *text)
 {
 	const unsigned char *c = (const unsigned char *)text;

@@ -38,9 +38,15 @@ static inline u64 excess(u64 a, u64 b)
 	return a > b ? a - b : 0;
 }
 
+/* For sorting: negative, zero or positive as @a is below, at or above @b. */
+static inline int order_of(u64 a, u64 b)
+{
+	return (a > b) - (a < b);
+}
+
 static inline int compare_u64(const void *a, const void *b)
 {
-	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
+	return order_of(*(u64 *)a, *(u64 *)b);
 }
 
 static inline const char *plural(u64 count)
@@ -74,5 +80,25 @@ static inline void *resize(void *memory, size_t count, size_t size)
 {
 	return allocated(reallocarray(memory, count, size));
 }
+
+/* An array that grows. All zeros is an empty one, and its owner frees .at. */
+#define ARRAY_OF(type)	struct { type *at; size_t count, room; }
+
+#define array_add(array, ...) do {						\
+	typeof(array) _a = (array);						\
+	if (_a->count == _a->room) {						\
+		_a->room = 2 * _a->room + 8;					\
+		_a->at = resize(_a->at, _a->room, sizeof(*_a->at));		\
+	}									\
+	_a->at[_a->count++] = __VA_ARGS__;					\
+} while (0)
+
+#define for_each(item, array) \
+	for (typeof(*(array)->at) *item = (array)->at;		\
+	     item && item < (array)->at + (array)->count; item++)
+
+/* qsort() may not be given a null pointer, even with nothing to sort. */
+#define array_sort(array, compare) \
+	qsort((array)->at ?: (void *)(array), (array)->count, sizeof(*(array)->at), compare)
 
 #endif /* UTIL_H */

@@ -32,7 +32,7 @@ static const struct extra {
 
 static const char *part_names[PARTS + 1];
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ OPTION(struct bench, only, "only", "LIST", "run only these parts"),
 	  .parse = option_list, .words = part_names },
 	MECHANISMS_OPTION(struct bench),
@@ -88,7 +88,7 @@ static void introduce(const struct bench *bench)
 static int run(char **arguments)
 {
 	struct bench bench = { .seed = 1 };
-	const struct option_group groups[] = { { "Options", options, &bench }, { } };
+	const struct option_group groups[] = { { "Options", options, .values = &bench }, { } };
 	json_object *document = NULL, *skipped = NULL;
 	bool met;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/quoting.h"
 #include "commands.h"
 #include "compare/comparison.h"
 #include "load/quiet.h"
@@ -18,7 +19,7 @@ struct settings {
 /* In the order of enum metric. */
 static const char *const criteria[] = { "throughput", "cpu", "p50", "p99", NULL };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	REQUIRE_OPTION(struct settings, "also try moderation, and name the best that meets this"),
 	MECHANISMS_OPTION(struct settings),
 	REPEAT_OPTION(struct settings, "runs of each mechanism, in turns (3, of 250ms each)"),
@@ -27,37 +28,6 @@ static const struct option options[] = {
 	JSON_OPTION(struct settings),
 	{ }
 };
-
-/* How many arguments from @word on are an option that "load" does not have. */
-static int own_arguments(const char *word)
-{
-	char *name = strndupa(word, strcspn(word, "="));
-
-	for (const struct option *option = options; option->name; option++)
-		if (!strncmp(name, "--", 2) && is_word(name + 2, option->name) &&
-		    option->parse != option_requirement)
-			return option->value && !strchr(word, '=') ? 2 : 1;
-	return 0;
-}
-
-/* What was typed, less our own options, and with @duration unless that is NULL. */
-static char **load_arguments(char **typed, char *duration)
-{
-	size_t count = 0;
-	char **kept;
-
-	while (typed[count])
-		count++;
-	kept = zalloc(count + 3, sizeof(*kept));
-	for (count = 0; *typed; typed += own_arguments(*typed) ?: 1)
-		if (!own_arguments(*typed))
-			kept[count++] = *typed;
-	if (duration) {
-		kept[count++] = "--duration";
-		kept[count] = duration;
-	}
-	return kept;
-}
 
 static void print_json(const struct load *load, const struct comparison *comparison)
 {
@@ -85,9 +55,8 @@ static void print_text(const struct load *load, const struct comparison *compari
 static int compare_mechanisms(char **arguments)
 {
 	struct settings settings = { .repeat = 3, .metric = METRIC_CPU };
-	const struct option_group own = { "Comparing", options, &settings };
+	const struct option_group own = { "Comparing", options, .values = &settings };
 	struct comparison comparison;
-	struct text duration;
 	struct load load;
 	u64 typed_ns;
 	bool ok;
@@ -98,11 +67,17 @@ static int compare_mechanisms(char **arguments)
 	requirement_prepare(&settings.requirement, &load);
 	typed_ns = load.config.duration_ns;
 	load_must_end(&load, RUN_NS);
-	duration = show_exact(UNIT_TIME, load.config.duration_ns);
+	if (load.config.duration_ns != typed_ns) {
+		append_quoted(&load.typed, "--duration");
+		append_quoted(&load.typed, show_exact(UNIT_TIME, load.config.duration_ns).s);
+	}
+	if (settings.requirement.stated) {
+		append_quoted(&load.typed, "--require");
+		append_quoted(&load.typed, requirement_text(&settings.requirement).s);
+	}
 	comparison = (struct comparison){
 		settings.mechanisms, settings.repeat, settings.metric, settings.requirement,
-		.arguments = load_arguments(arguments,
-					    load.config.duration_ns == typed_ns ? NULL : duration.s),
+		.options = load.typed ?: "",
 	};
 	catch_interrupts();
 	wait_for_quiet();
@@ -112,7 +87,7 @@ static int compare_mechanisms(char **arguments)
 	load_settle(&load);
 	(settings.json ? print_json : print_text)(&load, &comparison);
 	free(comparison.trials);
-	free(comparison.arguments);
+	free(load.typed);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -3,10 +3,8 @@
 #include <sys/syscall.h>
 
 #include "commands.h"
-#include "compare/comparison.h"
 #include "device/advice.h"
 #include "report/report.h"
-#include "system/machine.h"
 
 static __printf(1, 2) void say(const char *format, ...)
 {
@@ -20,13 +18,18 @@ static __printf(1, 2) void say(const char *format, ...)
 	print_wrapped("", text);
 }
 
-/* Shows the command, so that the reader can repeat it and vary it. */
-static struct load announce(const char *command, const char *options)
+/* Prints a command line and runs it, so that the reader can repeat it and vary it. */
+static void show(const struct command *command, const char *options)
 {
-	printf("\n$ halfsync %s ", command);
-	puts(options);
+	char *words[LIST_MAX];
+	int status;
+
+	printf("\n$ halfsync %s %s\n", command->name, options);
 	fflush(stdout);
-	return load_from(options);
+	split_words(strdupa(options), words);
+	status = command->run(words);
+	if (status || latch_is_open(&interrupted))
+		exit(status);
 }
 
 /* The story would be false without its measurement, so a failure or Ctrl-C ends it. */
@@ -42,48 +45,19 @@ static struct result *measure(struct load load)
 	return result;
 }
 
-static void print_step(u64 after_ns, const char *context, unsigned int cpu, const char *what)
-{
-	printf("  %8s  %-11s %3u  %s\n", show_time(after_ns).s, context, cpu, what);
-}
-
 static void timeline(void)
 {
-	struct result *result;
-	const struct halfsync_record *r;
-	char thread[32];
-
-	say("An interrupt handler may not sleep, and holds up its CPU while it runs. So it only queues the event, and a thread does the work. Here is one event:");
-	result = measure(announce("load", "--rate 200 --count 20 --sleep 1ms --shards 1 --verify"));
-	r = &result->last_record;
-	snprintf(thread, sizeof(thread), "thread %u", r->pid);
-	printf("\n  %8s  %-11s %3s\n", "time", "context", "CPU");
-	print_step(0, "device", r->irq_cpu, "the event is due, and the device raises its line");
-	print_step(r->irq_ns - r->due_ns, r->flags & HALFSYNC_IRQ_HARD ? "hardirq" : "poll",
-		   r->irq_cpu, "the top half queues it and wakes a worker");
-	print_step(r->start_ns - r->due_ns, thread, r->cpu,
-		   "the handler sums the payload, then sleeps");
-	print_step(r->done_ns - r->due_ns, thread, r->cpu, "it is done, and its record can be read");
-	say("That was Linux interrupt %u. %llu of its %llu runs were in hard interrupt context.",
-	    result->stats.irq, result->stats.counters.interrupts_in_hardirq,
-	    result->stats.counters.interrupts);
-	free(result);
+	say("An interrupt's handler, the top half, may not sleep, and holds up its CPU while it runs. So it only queues the event and wakes a thread. That is the bottom half, and it does the work. Here is one event, with time running from left to right:");
+	show(&timeline_command, "--count 1 --work 20us");
 }
 
 static void sleeping(void)
 {
-	struct result *result;
-
-	say("Now an event comes every millisecond, and each handler sleeps for five. Interrupts carry on, and the pool grows whenever its workers are all asleep.");
-	result = measure(announce("load", "--rate 1k --count 500 --sleep 5ms --shards 1 --verify"));
-	putchar('\n');
-	report_latency(result->spans, NULL);
-	say("%llu interrupts arrived while up to %llu handlers slept at once. The median event waited %s for a thread, although each kept one for %s.",
-	    result->stats.counters.interrupts, result->verdict.peak_parallel,
-	    show_time(result_latency(result, HALFSYNC_SPAN_START, P50)).s,
-	    show_time(result_latency(result, HALFSYNC_SPAN_SERVICE, P50)).s);
-	free(result);
+	say("Now each handler sleeps. A threaded interrupt, 'oneshot', has one thread, so the other events wait in the device. halfsync replaces a worker that sleeps.");
+	show(&timeline_command, "--rate 500 --count 3 --sleep 5ms --mechanisms oneshot,halfsync");
 }
+
+#define OVERLOAD	"--source write --rate 2k --sleep 2ms --workers 1 --depth 16"
 
 static void overload(void)
 {
@@ -94,10 +68,9 @@ static void overload(void)
 		[HALFSYNC_SAMPLE] = "one in ten gets in",
 		[HALFSYNC_CALLER_RUNS] = "the writer helps out",
 	};
-	struct load load;
+	struct load load = load_from(OVERLOAD);
 
-	say("A writer offers four times what the one worker can serve. The queue is bounded, so something must give, and --policy chooses what.");
-	load = announce("load", "--source write --rate 2k --sleep 2ms --workers 1 --depth 16");
+	say("A writer offers four times what the one worker can serve. The queue is bounded, so something must give, and --policy chooses what. Each row sums up a run of 'halfsync load " OVERLOAD " --policy P'.");
 	printf("\n  %-13s %7s %5s %8s %7s %8s\n", "policy", "offered", "done", "rejected", "evicted",
 	       "p50 wait");
 	for (u64 policy = 0; policy < COUNT_OF(effects); policy++) {
@@ -119,18 +92,8 @@ static void overload(void)
 
 static void mechanisms(void)
 {
-	struct comparison comparison = { .repeat = 3, .metric = METRIC_CPU };
-	struct load load;
-
 	say("Linux has several ways to defer work. Here each gets the same events, and one in a hundred sleeps. Where one thread serves them all, p99 shows the events stuck behind the sleeper.");
-	load = announce("compare", "--rate 2k --sleep 20ms --sleep-every 100 --shards 1");
-	load.config.warmup_ns = 100 * ABI_MS;
-	load_must_end(&load, 300 * ABI_MS);
-	if (!comparison_run(&comparison, &load))
-		exit(EXIT_FAILURE);
-	puts(latch_is_open(&interrupted) ? "\ninterrupted before the end" : "");
-	comparison_print(&comparison);
-	free(comparison.trials);
+	show(&compare_command, "--rate 2k --sleep 20ms@1% --shards 1 --warmup 100ms");
 }
 
 static void run_parents(struct load load)
@@ -147,10 +110,10 @@ static void run_parents(struct load load)
 
 static void deadlock(void)
 {
-	say("Eight events arrive at a pool of four workers. Each queues two children on the same pool and waits for them. Soon every worker is waiting, and none is left to run a child. A real service would hang for good; these parents give up after a second.");
-	run_parents(announce("load", PARENTS " --child-mode block"));
-	say("With continuations, a parent gives its worker back, and is resumed when its last child ends. The load and the pool are the same.");
-	run_parents(announce("load", PARENTS " --child-mode continue"));
+	say("Eight events arrive at a pool of four workers. Each queues two children on the same pool and waits for them. Soon every worker is waiting, and none is left to run a child. A real service would hang for good; these parents give up after a second. The load is 'halfsync load " PARENTS " --child-mode block'.");
+	run_parents(load_from(PARENTS " --child-mode block"));
+	say("With --child-mode continue, a parent gives its worker back, and is resumed when its last child ends. The load and the pool are the same.");
+	run_parents(load_from(PARENTS " --child-mode continue"));
 }
 
 /* The whole story is every chapter but the last. */
@@ -195,7 +158,7 @@ static void ensure_module(void)
 
 static int run(char **arguments)
 {
-	const char *name = options_parse(&demo_command, arguments, &(struct option_group){ });
+	const char *name = *options_parse(&demo_command, arguments, &(struct option_group){ });
 	const char *names[COUNT_OF(chapters) + 1] = { };
 	const struct chapter *chosen;
 
@@ -204,7 +167,6 @@ static int run(char **arguments)
 	chosen = name ? &chapters[choose_word("chapter", name, names)] : NULL;
 	catch_interrupts();
 	ensure_module();
-	machine_print();
 	if (chosen) {
 		tell(chosen);
 		return EXIT_SUCCESS;

@@ -39,7 +39,7 @@ static const char *const load_options[] = {
 
 #define SETTING(field, ...)	OPTION(struct settings, load.config.field, __VA_ARGS__)
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ SETTING(rate, "rate", "R", "events per second"), .unit = UNIT_RATE, .min = 1 },
 	{ SETTING(arrival, "arrival", "A", "their spacing (poisson)") },
 	{ OPTION(struct settings, service_ns, "service", "T",
@@ -203,6 +203,7 @@ static bool measure(const struct settings *s, const struct plan *plan, json_obje
 	bool confirmed;
 
 	requirement_prepare(&s->requirement, &load);
+	requirement_keep_worst(&s->requirement, &load);
 	result = run_load(&load);
 	confirmed = result_ok(result) && requirement_met(&s->requirement, result);
 	if (document) {
@@ -220,6 +221,7 @@ static bool measure(const struct settings *s, const struct plan *plan, json_obje
 		report_judgement(&s->requirement, result);
 	}
 	report_faults(result);
+	history_free(&result->worst);
 	free(result);
 	return confirmed;
 }
@@ -233,7 +235,7 @@ static int run(char **arguments)
 	bool ok;
 
 	load_parse_only(&s.load, load_options + OWN_LOAD_OPTIONS, &size_command, arguments,
-			(struct option_group){ "Sizing", options, &s });
+			(struct option_group){ "Sizing", options, .values = &s });
 	if (!s.measure && (given(s.load.config.duration_ns) || s.load.background))
 		usage_error("--duration and --background need --measure");
 	add_typed_options(&s, arguments);

@@ -7,7 +7,7 @@ struct settings {
 	bool json;
 };
 
-static const struct option options[] = { JSON_OPTION(struct settings), { } };
+static const struct cli_option options[] = { JSON_OPTION(struct settings), { } };
 
 static struct halfsync_histogram spans[HALFSYNC_SPANS];
 
@@ -126,8 +126,8 @@ static void show_pipelines(int fd, json_object *document)
 static int run(char **arguments)
 {
 	struct settings settings = { };
-	const struct option_group groups[] = { { "Options", options, &settings }, { } };
-	const char *name = options_parse(&stat_command, arguments, groups);
+	const struct option_group groups[] = { { "Options", options, .values = &settings }, { } };
+	const char *name = *options_parse(&stat_command, arguments, groups);
 	json_object *document = settings.json ? document_new() : NULL;
 	json_object *queues = queues_read();
 	int fd = queues_open_device(queues);

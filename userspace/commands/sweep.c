@@ -5,7 +5,7 @@
 #include "compare/capacity.h"
 #include "load/quiet.h"
 #include "report/judgement.h"
-#include "report/plot.h"
+#include "plot/plot.h"
 #include "report/report.h"
 #include "system/machine.h"
 
@@ -27,7 +27,7 @@ struct sweep {
 	unsigned int count;
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ OPTION(struct sweep, rates, "rates", "LIST",
 		 "rates to try, for 250ms each (1k,2k,5k and so on to 1M)"),
 	  .parse = option_list, .unit = UNIT_RATE, .min = 1, .max = 1000000000 },
@@ -242,7 +242,7 @@ static int run(char **arguments)
 {
 	struct load load;
 	struct sweep sweep = { };
-	const struct option_group own = { "Sweeping", options, &sweep };
+	const struct option_group own = { "Sweeping", options, .values = &sweep };
 	json_object *document;
 	u64 knee;
 	bool ok;
@@ -266,7 +266,10 @@ static int run(char **arguments)
 	if (!sweep.json && latch_is_open(&interrupted))
 		puts("interrupted before the end");
 	if (sweep.svg && sweep.count)
-		plot_document(document, NULL, sweep.svg);
+		plot_draw(&(struct plot){
+			{ &(struct saved){ document, "this sweep" }, 1, 1 },
+			.output = sweep.svg, .span = HALFSYNC_DEFAULT
+		});
 	json_object_put(document);
 	ok &= !sweep.requirement.stated || best_passing(&sweep);
 	while (sweep.count)

@@ -16,7 +16,7 @@ struct view {
 	int first_line;
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ OPTION(struct view, interval_ns, "interval", "T", "time between updates (1s)"),
 	  .unit = UNIT_TIME, .min = 10 * ABI_MS, .max = 3600 * ABI_SECOND },
 	{ OPTION(struct view, count, "count", "N", "stop after N updates (1 when piped)"),
@@ -126,7 +126,7 @@ static void show_plain(struct view *view)
 static int run(char **arguments)
 {
 	struct view view = { .interval_ns = ABI_SECOND };
-	const struct option_group groups[] = { { "Options", options, &view }, { } };
+	const struct option_group groups[] = { { "Options", options, .values = &view }, { } };
 	json_object *queues;
 
 	options_parse(&top_command, arguments, groups);

@@ -14,7 +14,7 @@ struct settings {
 	bool json;
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
 	{ OPTION(struct settings, count, "count", "N", "stop after N events"),
 	  .min = 1, .max = NEVER },
 	{ OPTION(struct settings, duration_ns, "duration", "T", "stop after this long"),
@@ -64,7 +64,7 @@ static bool wait_for_records(int fd, u64 deadline_ns)
 static int run(char **arguments)
 {
 	struct settings settings = { .count = NEVER };
-	const struct option_group groups[] = { { "Options", options, &settings }, { } };
+	const struct option_group groups[] = { { "Options", options, .values = &settings }, { } };
 	struct halfsync_record records[READ_RECORDS];
 	struct halfsync_stats stats;
 	u64 deadline_ns;

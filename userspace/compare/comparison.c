@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "cli/quoting.h"
 #include "comparison.h"
 
 /* The longest hold that is tried, whatever the goals would allow. */
@@ -87,17 +86,8 @@ static u64 hold_of(const struct comparison *c, const struct trial *t)
 /* The options of "halfsync load" that repeat a trial, after a blank. The caller frees them. */
 static char *options_of(const struct comparison *c, const struct trial *t)
 {
-	char *line = NULL;
-
-	append_quoted(&line, "--mechanism");
-	append_quoted(&line, t->name);
-	if (hold_of(c, t)) {
-		append_quoted(&line, "--moderation");
-		append_quoted(&line, show_exact(UNIT_TIME, hold_of(c, t)).s);
-	}
-	for (char **word = c->arguments; *word; word++)
-		append_quoted(&line, *word);
-	return line;
+	return formatted(" --mechanism %s%s%s%s", t->name, hold_of(c, t) ? " --moderation " : "",
+			 hold_of(c, t) ? show_exact(UNIT_TIME, hold_of(c, t)).s : "", c->options);
 }
 
 static bool has_background(const struct comparison *c)
@@ -188,7 +178,7 @@ static void print_winner(const struct comparison *c, const char *lead, const str
 		sprintf(at, ", with %.2fx %s %s (%s)", ranking_margin(r), merits[r->metric],
 			r->second->name, noise);
 	print_wrapped(lead, text);
-	if (!c->arguments)
+	if (!c->options)
 		return;
 	options = options_of(c, r->winner);
 	printf("$ " COMMAND "%s\n", options);
@@ -238,8 +228,7 @@ static void put_winner(json_object *to, const char *name, const struct compariso
 	if (given(r.winner->load.config.moderation_ns))
 		put_u64(entry, "moderation_ns", r.winner->load.config.moderation_ns);
 	options = options_of(c, r.winner);
-	if (asprintf(&command, COMMAND "%s", options) < 0)
-		die("out of memory");
+	command = formatted(COMMAND "%s", options);
 	put_string(entry, "options", options + 1);
 	put_string(entry, "command", command);
 	free(options);
@@ -253,14 +242,39 @@ static void put_winner(json_object *to, const char *name, const struct compariso
 	put_bool(entry, "within_spread", ranking_too_close(&r));
 }
 
+/* For each span, the latency that only one event in so many exceeds. The last is the maximum. */
+static void put_tails(json_object *to, const struct halfsync_histogram *spans)
+{
+	static const u64 one_in[] = {
+		1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10000, 100000, 1000000
+	};
+	u64 count = spans[HALFSYNC_SPAN_TOTAL].count;
+	json_object *row = put_row(to, "one_in");
+	size_t points = 0;
+
+	for (; points < COUNT_OF(one_in) && one_in[points] < count; points++)
+		put_u64(row, NULL, one_in[points]);
+	put_u64(row, NULL, count);
+	for (int span = 0; span < HALFSYNC_SPANS; span++) {
+		row = put_row(to, span_names[span]);
+		for (size_t i = 0; i < points; i++)
+			put_u64(row, NULL, latency_at(&spans[span], P100 - P100 / one_in[i]));
+		put_u64(row, NULL, spans[span].max_ns);
+	}
+}
+
 void put_comparison(json_object *to, const struct comparison *c)
 {
 	json_object *list = put_array(to, "mechanisms");
 
-	for (const struct trial *t = c->trials; t < c->trials + c->count; t++)
-		if (t->name)
-			put_bool(put_trial(list, t), "reference",
-				 mechanism_facts[t->load.config.mechanism].reference);
+	for (const struct trial *t = c->trials; t < c->trials + c->count; t++) {
+		json_object *row = t->name ? put_trial(list, t) : NULL;
+
+		if (row)
+			put_bool(row, "reference", mechanism_facts[t->load.config.mechanism].reference);
+		if (row && t->runs)
+			put_tails(put_object(row, "tails"), t->spans);
+	}
 	if (c->requirement.stated)
 		put_string(to, "require", requirement_text(&c->requirement).s);
 	put_winner(to, "winner", c, ranking_of(c, false));

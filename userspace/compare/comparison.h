@@ -11,7 +11,7 @@
  * @repeat: runs of each
  * @metric: the &enum metric that decides
  * @requirement: what a winner must meet, if one is stated
- * @arguments: those of "halfsync load" that give the load, ending in NULL; or NULL
+ * @options: those of "halfsync load" that give the load, each after a blank; or NULL
  * @trials: by mechanism, each followed by its trials with moderation. The caller frees them.
  * @count: how many
  */
@@ -20,7 +20,7 @@ struct comparison {
 	u64 repeat;
 	u64 metric;
 	struct requirement requirement;
-	char **arguments;
+	const char *options;
 	struct trial *trials;
 	unsigned int count;
 };

@@ -58,6 +58,8 @@ void trial_record(struct trial *trial, const struct result *result)
 
 	for (int metric = 0; metric < METRICS; metric++)
 		trial->samples[metric][trial->runs] = figures[metric];
+	for (int span = 0; span < HALFSYNC_SPANS; span++)
+		histogram_add(&trial->spans[span], &result->spans[span]);
 	trial->runs++;
 	trial->started_ns = result->stats.started_ns;
 	trial->ended_ns = result->stats.now_ns;

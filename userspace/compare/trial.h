@@ -42,6 +42,7 @@ extern const char *const metric_names[];
  * @ended_ns: when it had drained
  * @runs: finished so far
  * @samples: of each run
+ * @spans: the latencies of all runs together
  */
 struct trial {
 	const char *name;
@@ -57,6 +58,7 @@ struct trial {
 	u64 ended_ns;
 	unsigned int runs;
 	double samples[METRICS][MAX_REPEATS];
+	struct halfsync_histogram spans[HALFSYNC_SPANS];
 };
 
 #define REPEAT_OPTION(type, help) \

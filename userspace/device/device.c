@@ -76,6 +76,51 @@ bool device_latency(int fd, u32 id, struct halfsync_histogram spans[HALFSYNC_SPA
 	return true;
 }
 
+static int worst_first(const void *a, const void *b)
+{
+	const struct halfsync_late_event *x = a, *y = b;
+
+	return order_of(y->latency_ns, x->latency_ns) ?: order_of(x->record.due_ns, y->record.due_ns);
+}
+
+static int by_end(const void *a, const void *b)
+{
+	return order_of(((struct halfsync_interval *)a)->to_ns, ((struct halfsync_interval *)b)->to_ns);
+}
+
+struct history device_worst(int fd)
+{
+	struct halfsync_worst request = { };
+	struct history h = { };
+
+	/* The first call only gives the sizes. */
+	call(fd, HALFSYNC_IOC_WORST, &request, 0, "read the worst events");
+	h.events.at = zalloc(request.event_count, sizeof(*h.events.at));
+	h.intervals.at = zalloc(request.interval_count, sizeof(*h.intervals.at));
+	request.events = (uintptr_t)h.events.at;
+	request.intervals = (uintptr_t)h.intervals.at;
+	call(fd, HALFSYNC_IOC_WORST, &request, 0, "read the worst events");
+
+	h.events.count = request.event_count;
+	h.intervals.count = request.interval_count;
+	history_sort_events(&h);
+	array_sort(&h.intervals, by_end);
+	while (h.events.count && !h.events.at[h.events.count - 1].latency_ns)
+		h.events.count--;
+	return h;
+}
+
+void history_sort_events(struct history *history)
+{
+	array_sort(&history->events, worst_first);
+}
+
+void history_free(struct history *history)
+{
+	free(history->events.at);
+	free(history->intervals.at);
+}
+
 unsigned int device_submit(int fd, struct halfsync_submit *batch, int *error)
 {
 	int accepted = ioctl(fd, HALFSYNC_IOC_SUBMIT, batch);

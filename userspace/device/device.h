@@ -21,6 +21,17 @@ bool device_shard(int fd, const struct halfsync_stats *whole, u32 shard,
 		  struct halfsync_stats *stats);
 bool device_latency(int fd, u32 id, struct halfsync_histogram spans[HALFSYNC_SPANS]);
 
+/* Some events, and what the CPUs did around them, in the order in which that ended. */
+struct history {
+	ARRAY_OF(struct halfsync_late_event) events;
+	ARRAY_OF(struct halfsync_interval) intervals;
+};
+
+/* The worst events of a drained pipeline that has kept them: the worst first, for each span. */
+struct history device_worst(int fd);
+void history_sort_events(struct history *history);
+void history_free(struct history *history);
+
 /* Returns how many were accepted, and in @error why the next was not, or 0. */
 unsigned int device_submit(int fd, struct halfsync_submit *batch, int *error);
 /* Returns how many records it read: 0 at the end, or after a signal. */

@@ -54,6 +54,7 @@ static __noreturn void run_loop(struct loop *loop, pid_t tool)
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
+	prctl(PR_SET_NAME, "background");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != tool)
 		_exit(EXIT_SUCCESS);

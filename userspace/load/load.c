@@ -11,22 +11,22 @@
 
 const char *const source_names[] = { "timer", "write", "batch", "ring", NULL };
 
-static struct load *load_around(const struct option *option, void *target)
+static struct load *load_around(const struct cli_option *option, void *target)
 {
 	return (void *)((char *)target - option->offset);
 }
 
-static void parse_work(const struct option *option, const char *text, void *target)
+static void parse_work(const struct cli_option *option, const char *text, void *target)
 {
 	mix_parse(option, text, target, &load_around(option, target)->extra.work);
 }
 
-static void parse_sleep(const struct option *option, const char *text, void *target)
+static void parse_sleep(const struct cli_option *option, const char *text, void *target)
 {
 	mix_parse(option, text, target, &load_around(option, target)->extra.sleep);
 }
 
-static void parse_workers(const struct option *option, const char *text, void *target)
+static void parse_workers(const struct cli_option *option, const char *text, void *target)
 {
 	struct halfsync_config *config = &load_around(option, target)->config;
 	char *max = strdupa(text), *min = strsep(&max, ":");
@@ -37,7 +37,7 @@ static void parse_workers(const struct option *option, const char *text, void *t
 		option_check(option, text, "the minimum is above the maximum");
 }
 
-static void parse_cpu_list(const struct option *option, const char *text, void *target)
+static void parse_cpu_list(const struct cli_option *option, const char *text, void *target)
 {
 	option_check(option, text, parse_cpus(text, target));
 }
@@ -46,7 +46,7 @@ static void parse_cpu_list(const struct option *option, const char *text, void *
 #define SETTING(field, ...)	TOOL(config.field, __VA_ARGS__)
 #define TIME(field, name, help)	{ SETTING(field, name, "T", help), .unit = UNIT_TIME }
 
-static const struct option traffic_options[] = {
+static const struct cli_option traffic_options[] = {
 	{ TOOL(source, "source", "S", "where events come from"), .words = source_names },
 	{ SETTING(rate, "rate", "N", "events per second in all (timer: 10k; writers: flat out)"),
 	  .unit = UNIT_RATE },
@@ -79,7 +79,7 @@ static const struct option traffic_options[] = {
 	{ }
 };
 
-static const struct option handler_options[] = {
+static const struct cli_option handler_options[] = {
 	{ SETTING(work_ns, "work", "T", "CPU time that each event burns. exp:T is exponential, and T@P% adds a share of events that take another time"),
 	  .unit = UNIT_TIME, .parse = parse_work },
 	{ SETTING(sleep_ns, "sleep", "T", "time that each event sleeps, in the same forms"),
@@ -92,7 +92,7 @@ static const struct option handler_options[] = {
 	{ }
 };
 
-static const struct option queue_options[] = {
+static const struct cli_option queue_options[] = {
 	{ SETTING(mechanism, "mechanism", "M", "the way to defer") },
 	{ SETTING(policy, "policy", "P", "what a full queue does") },
 	{ SETTING(depth, "depth", "N", "waiting events per shard (1024)") },
@@ -114,7 +114,7 @@ static const struct option queue_options[] = {
 	{ }
 };
 
-static const struct option measuring_options[] = {
+static const struct cli_option measuring_options[] = {
 	TIME(warmup_ns, "warmup", "leave the run's first T out of latency, rate and CPU"),
 	{ SETTING(time_every, "time-every", "N", "time only one event in N (1)") },
 	{ TOOL(background, "background", NULL, "run a nice-0 loop on each shard's CPU") },
@@ -156,13 +156,13 @@ static void load_imply_arrival(struct load *load)
 }
 
 static void take_options(struct load *load, const struct command *command, char **arguments,
-			 struct option_group own)
+			 struct option_group own, char **typed)
 {
 	const struct option_group groups[] = {
-		{ "Traffic", traffic_options, load },
-		{ "Handler", handler_options, load },
-		{ "Queue and workers", queue_options, load },
-		{ "Measuring", measuring_options, load },
+		{ "Traffic", traffic_options, load, typed },
+		{ "Handler", handler_options, load, typed },
+		{ "Queue and workers", queue_options, load, typed },
+		{ "Measuring", measuring_options, load, typed },
 		own,
 		{ }
 	};
@@ -176,16 +176,16 @@ void load_parse(struct load *load, const struct command *command, char **argumen
 		struct option_group own)
 {
 	*load = load_defaults();
-	take_options(load, command, arguments, own);
+	take_options(load, command, arguments, own, &load->typed);
 	load_imply_arrival(load);
 }
 
-static struct option option_named(const char *name)
+static struct cli_option option_named(const char *name)
 {
-	const struct option *const tables[] = { traffic_options, handler_options, measuring_options };
+	const struct cli_option *const tables[] = { traffic_options, handler_options, measuring_options };
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		for (const struct option *option = tables[i]; option->name; option++)
+		for (const struct cli_option *option = tables[i]; option->name; option++)
 			if (!strcmp(option->name, name))
 				return *option;
 	abort();
@@ -194,8 +194,8 @@ static struct option option_named(const char *name)
 void load_parse_only(struct load *load, const char *const *names, const struct command *command,
 		     char **arguments, struct option_group own)
 {
-	struct option chosen[LIST_MAX] = { };
-	const struct option_group groups[] = { own, { "Load", chosen, load }, { } };
+	struct cli_option chosen[LIST_MAX] = { };
+	const struct option_group groups[] = { own, { "Load", chosen, .values = load }, { } };
 
 	for (size_t i = 0; names[i]; i++)
 		chosen[i] = option_named(names[i]);
@@ -208,11 +208,10 @@ void load_parse_only(struct load *load, const char *const *names, const struct c
 
 void load_amend(struct load *load, const char *options)
 {
-	char *rest = strdupa(options), *words[LIST_MAX] = { };
+	char *words[LIST_MAX];
 
-	for (int i = 0; rest && i < LIST_MAX - 1; i++)
-		words[i] = strsep(&rest, " ");
-	take_options(load, &(struct command){ }, words, (struct option_group){ });
+	split_words(strdupa(options), words);
+	take_options(load, &(struct command){ }, words, (struct option_group){ }, NULL);
 }
 
 struct load load_from(const char *options)
@@ -275,6 +274,22 @@ void load_must_end(struct load *load, u64 duration_ns)
 	refuse_if(!load->config.duration_ns, "--duration 0 would never reach the second run");
 	check_combination(load);
 	default_length(load, duration_ns);
+}
+
+void load_default_traffic(struct load *load)
+{
+	struct halfsync_config *c = &load->config;
+	__u64 *const zeros[] = {
+		&c->count, &c->duration_ns, &c->warmup_ns, &c->payload, &c->keys, &c->urgent_every,
+		&c->work_ns, &c->sleep_ns, &c->work_stage, &c->children,
+	};
+	__u64 *const ones[] = { &c->tenants, &c->hog, &c->sleep_every, &c->stages };
+
+	abi_default_arrivals(c);
+	for (size_t i = 0; i < COUNT_OF(zeros); i++)
+		set_default(zeros[i], 0);
+	for (size_t i = 0; i < COUNT_OF(ones); i++)
+		set_default(ones[i], 1);
 }
 
 void load_settle(struct load *load)

@@ -14,7 +14,7 @@ extern const char *const source_names[];
 
 /**
  * struct load - what to run. A number that nobody chose is HALFSYNC_DEFAULT.
- * @config: the pipeline and the traffic; first, for &option.max
+ * @config: the pipeline and the traffic; first, for &cli_option.max
  * @extra: the rest of the traffic; zero where nobody chose
  * @replay_path: the file to replay, or NULL
  * @replay_irq: the interrupt to take from it, or NULL
@@ -23,6 +23,9 @@ extern const char *const source_names[];
  * @source: &enum source
  * @threads: writers
  * @batch: events in one submission at most
+ * @worst: how many of the worst events to keep
+ * @worst_spans: a bit for each span to keep them for
+ * @typed: these options as they were typed, each after a blank; NULL if there were none
  * @spread: let a shard use other CPUs
  * @background: run a nice-0 loop on each shard's CPU
  * @deep_idle: do not hold /dev/cpu_dma_latency
@@ -41,6 +44,9 @@ struct load {
 	u64 source;
 	u64 threads;
 	u64 batch;
+	u64 worst;
+	u32 worst_spans;
+	char *typed;
 	bool spread;
 	bool background;
 	bool deep_idle;
@@ -73,6 +79,8 @@ struct load load_from(const char *options);
 void load_amend(struct load *load, const char *options);
 /* For one run of many: unless its length was chosen, it lasts @duration_ns after warm-up. */
 void load_must_end(struct load *load, u64 duration_ns);
+/* Fills in the settings that shape the events with what the module would choose. */
+void load_default_traffic(struct load *load);
 /* Fills in the tool's own defaults, and exits on options that contradict each other. */
 void load_settle(struct load *load);
 /* How long a settled load lasts if nothing holds it up, or 0 if that is not known. */

@@ -5,7 +5,7 @@
 
 #define EXPONENTIAL	"exp:"
 
-static u32 parse_share(const struct option *option, const char *text, const char *percent,
+static u32 parse_share(const struct cli_option *option, const char *text, const char *percent,
 		       const struct halfsync_mix *mix)
 {
 	u64 ppm, left = SCHEDULE_PPM;
@@ -23,7 +23,7 @@ static u32 parse_share(const struct option *option, const char *text, const char
 	return ppm;
 }
 
-void mix_parse(const struct option *option, const char *text, u64 *usual_ns,
+void mix_parse(const struct cli_option *option, const char *text, u64 *usual_ns,
 	       struct halfsync_mix *mix)
 {
 	char *percent = strdupa(text + strspn(text, " \t")), *time = strsep(&percent, "@");

@@ -6,7 +6,7 @@
 #include "cli/options.h"
 
 /* Sets the usual time, or adds a share to @mix. Exits on a mistake. */
-void mix_parse(const struct option *option, const char *text, u64 *usual_ns,
+void mix_parse(const struct cli_option *option, const char *text, u64 *usual_ns,
 	       struct halfsync_mix *mix);
 /* A time with its HALFSYNC_EXPONENTIAL, as mix_parse() reads it. */
 struct text show_mix_time(u64 ns, u32 flags);

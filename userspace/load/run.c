@@ -50,6 +50,8 @@ static int create_pipeline(struct run *run)
 	struct halfsync_create request = {
 		.config = load->config,
 		.flags = HALFSYNC_CREATE_METER,
+		.worst = load->worst,
+		.worst_spans = load->worst_spans,
 		.load = (uintptr_t)&schedule->load,
 	};
 	int fd;
@@ -109,7 +111,6 @@ static void *read_records(void *argument)
 	latch_open(&run->reading);
 	while ((count = run->rings.map ? rings_read(&run->rings, records, room) :
 					 device_read(run->fd, records, room))) {
-		run->result->last_record = records[count - 1];
 		if (run->writers)
 			writers_take_records(run->writers, records, count);
 		if (run->verifier)
@@ -166,7 +167,8 @@ static u64 expected_end(const struct run *run)
 	const struct halfsync_config *c = &run->load->config;
 	u64 length_ns = load_length_ns(run->load);
 
-	return !length_ns || (run->writers && !c->duration_ns) ? NEVER : run->start_ns + length_ns;
+	return !length_ns || (run->writers && !c->duration_ns) ? NEVER :
+	       run->start_ns + length_ns + run->load->extra.delay_ns;
 }
 
 /* How long to sleep at most, so as not to be long in noticing that the generator has ended. */
@@ -176,7 +178,7 @@ static u64 longest_pause(const struct run *run, const struct halfsync_stats *now
 
 	if (!count || !offered)
 		return 10 * ABI_MS;
-	return larger(quotient((now->now_ns - run->start_ns) / 2.0 * excess(count, offered), offered),
+	return larger(quotient(excess(now->now_ns, run->start_ns) / 2.0 * excess(count, offered), offered),
 		      RECHECK_NS);
 }
 
@@ -212,7 +214,7 @@ static void compute_rates(const struct run *run, const struct mark *from, const 
 	u64 completed = end->counters.completed - warm->counters.completed;
 	struct result *result = run->result;
 
-	result->elapsed_ns = end->now_ns - end->started_ns;
+	result->elapsed_ns = excess(end->now_ns, end->started_ns);
 	result->warmup_ns = larger(warm->now_ns, end->started_ns) - end->started_ns;
 	result->completed_per_s = quotient(completed * 1e9, result->elapsed_ns - result->warmup_ns);
 	if (end->cpu_ns > warm->cpu_ns)
@@ -229,11 +231,14 @@ static void measure(struct run *run)
 	struct mark cold = mark_now(run), warm = cold, end;
 
 	device_start(run->fd);
-	run->start_ns = now_ns();
-	if (run->writers)
+	run->start_ns = now_ns() + run->load->extra.delay_ns;
+	if (run->writers) {
+		if (run->load->extra.delay_ns)
+			latch_wait(&interrupted, run->start_ns);
 		writers_start(run->writers, run->start_ns);
-	else
+	} else {
 		run->start_ns = reading(run).started_ns;
+	}
 	if (warmup_ns && run->start_ns + warmup_ns < expected_end(run) &&
 	    sleep_until(run, run->start_ns + warmup_ns))
 		warm = mark_now(run);
@@ -281,6 +286,8 @@ static void collect(struct run *run)
 	result->stats.counters = reading(run).counters;
 	count_missed(&result->stats, &written);
 	device_latency(run->fd, HALFSYNC_ID_SELF, result->spans);
+	if (run->load->worst)
+		result->worst = device_worst(run->fd);
 	if (run->verifier)
 		result->verdict = verifier_finish(run->verifier, &result->stats.counters, &written);
 	result->retries = written.retries;
@@ -307,7 +314,7 @@ static void run_pipeline(struct run *run)
 	if (load->source != SOURCE_TIMER)
 		run->writers = writers_create(load, &run->schedule, run->fd, &run->rings);
 	if (has_reader(load)) {
-		run->reader = spawn(read_records, run);
+		run->reader = spawn("record-reader", read_records, run);
 		latch_wait(&run->reading, NEVER);
 	}
 
@@ -381,7 +388,8 @@ const char *result_ledger_fault(const struct result *result)
 
 bool result_ok(const struct result *result)
 {
-	return !result_ledger_fault(result) && verdict_ok(&result->verdict);
+	return !result_ledger_fault(result) && !result->stats.counters.unacknowledged &&
+	       verdict_ok(&result->verdict);
 }
 
 u64 result_time_every(const struct result *result)

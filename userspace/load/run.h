@@ -16,7 +16,7 @@
  * @stats: the reading after the drain
  * @spans: the latencies
  * @verdict: with &load.verify
- * @last_record: if records were kept
+ * @worst: with &load.worst. The caller frees it.
  * @retries: offers that repeated a refused one
  * @elapsed_ns: from the start to the end of the drain
  * @warmup_ns: the part of that which the next four fields leave out
@@ -35,7 +35,7 @@ struct result {
 	struct halfsync_stats stats;
 	struct halfsync_histogram spans[HALFSYNC_SPANS];
 	struct verdict verdict;
-	struct halfsync_record last_record;
+	struct history worst;
 	u64 retries;
 	u64 elapsed_ns;
 	u64 warmup_ns;
@@ -54,7 +54,7 @@ void exit_if_refused(int refusal, const char *reason);
 
 /* NULL, or what is wrong with the counters. */
 const char *result_ledger_fault(const struct result *result);
-/* The ledger, and the records if they were verified. */
+/* The ledger, the acknowledgements, and the records if they were verified. */
 bool result_ok(const struct result *result);
 /* The latencies cover one event in this many. */
 u64 result_time_every(const struct result *result);

@@ -145,11 +145,24 @@ static void take_completed(struct verifier *v, const struct halfsync_record *rec
 		find_peak(v);
 }
 
+u64 record_digest(const struct halfsync_record *r)
+{
+	const u64 fields[] = {
+		r->shard, r->seq, r->status, r->pid, r->due_ns, r->irq_ns, r->start_ns, r->done_ns
+	};
+	u64 digest = 0;
+
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		digest = scramble(digest + fields[i]);
+	return digest;
+}
+
 void verifier_take(struct verifier *v, const struct halfsync_record *records, size_t count)
 {
 	v->verdict.records += count;
 	for (const struct halfsync_record *record = records; count--; record++) {
 		check_once(v, record);
+		v->verdict.digest += record_digest(record);
 		v->verdict.missing += record->missed;
 		if (!record->status)
 			take_completed(v, record);

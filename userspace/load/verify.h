@@ -5,9 +5,10 @@
 
 #include "writers.h"
 
-/* The fields from @missing to @overlapping count faults. */
+/* The fields from @missing to @overlapping count faults. @digest is a sum of record_digest(). */
 struct verdict {
 	u64 records;
+	u64 digest;
 	u64 missing;
 	u64 duplicates;
 	u64 mismatched;
@@ -21,6 +22,8 @@ struct verdict {
 
 extern const struct abi_field verdict_faults[];
 
+/* A hash of which event a record is, and of how and when it ended. */
+u64 record_digest(const struct halfsync_record *record);
 struct verifier *verifier_create(const struct load *load);
 void verifier_take(struct verifier *v, const struct halfsync_record *records, size_t count);
 /* Compares the records with the ledger and with the writers' tally, and frees @v. */

@@ -233,7 +233,7 @@ struct writers *writers_create(const struct load *load, const struct schedule *s
 		w->index = i;
 		w->cpu = machine_cpu(i);
 		w->random = scramble(scramble(load->config.seed) + i);
-		w->thread = spawn(run_writer, w);
+		w->thread = spawn("event-writer", run_writer, w);
 	}
 	return team;
 }

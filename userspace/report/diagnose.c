@@ -6,6 +6,8 @@
 
 /* Ratios from fewer completions than this are noise. */
 #define ENOUGH_EVENTS	100
+/* A real-time task should wait no longer. An emulator is slower at everything. */
+#define SLOW_TOP_HALF_NS	((machine_clock() == CLOCK_EMULATED ? 400 : 100) * MICROSECOND)
 
 static __printf(2, 3) bool because(struct diagnosis *d, const char *format, ...)
 {
@@ -30,6 +32,25 @@ static bool cost_is_plain(const struct result *r)
 
 	return r->stats.counters.completed >= ENOUGH_EVENTS && !load_sleeps(&r->load) &&
 	       !c->poll_ns && !c->children;
+}
+
+static bool interrupt_storm(const struct result *r, struct diagnosis *d)
+{
+	const struct halfsync_counters *n = &r->stats.counters;
+
+	return n->unacknowledged &&
+	       because(d, "%llu of %llu interrupts, for %llu events, were not acknowledged, so the line interrupted again at once. A top half must call sim_ack().",
+		       n->unacknowledged, n->interrupts, n->offered);
+}
+
+static bool slow_top_half(const struct result *r, struct diagnosis *d)
+{
+	const struct halfsync_counters *n = &r->stats.counters;
+	double mean_ns = quotient(n->top_half_ns, n->interrupts);
+
+	return mean_ns > SLOW_TOP_HALF_NS &&
+	       because(d, "The top half ran for %s on average and %s at most, with interrupts off. Work that long belongs in the bottom half.",
+		       show_time(mean_ns).s, show_time(n->top_half_max_ns).s);
 }
 
 static bool source_overrun(const struct result *r, struct diagnosis *d)
@@ -105,6 +126,8 @@ static const struct {
 	const char *name;
 	const char *title;
 } checks[MAX_DIAGNOSES] = {
+	{ interrupt_storm, NULL, "interrupt-storm", "interrupt storm" },
+	{ slow_top_half, remedy_top_half, "slow-top-half", "slow top half" },
 	{ source_overrun, remedy_overrun, "source-overrun", "source overrun" },
 	{ queue_too_deep, remedy_depth, "queue-too-deep", "queue too deep for the latency" },
 	{ contention, remedy_contention, "queue-contention", "queue contention" },
@@ -119,8 +142,11 @@ unsigned int diagnose(const struct result *result, struct diagnosis found[MAX_DI
 
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
 		found[count] = (struct diagnosis){ .name = checks[i].name, .title = checks[i].title };
-		if (checks[i].applies(result, &found[count]))
-			checks[i].advise(result, &found[count++].remedies);
+		if (!checks[i].applies(result, &found[count]))
+			continue;
+		if (checks[i].advise)
+			checks[i].advise(result, &found[count].remedies);
+		count++;
 	}
 	return count;
 }

@@ -5,7 +5,7 @@
 
 #include "remedies.h"
 
-#define MAX_DIAGNOSES	6
+#define MAX_DIAGNOSES	8
 
 struct diagnosis {
 	const char *name;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "cli/quoting.h"
 #include "diagnose.h"
 #include "document.h"
 #include "report.h"
@@ -39,6 +40,14 @@ void put_string(json_object *to, const char *name, const char *value)
 	put(to, name, json_object_new_string(value));
 }
 
+void put_name(json_object *to, const char *member, const char *name)
+{
+	char *text = as_text(name);
+
+	put_string(to, member, text);
+	free(text);
+}
+
 void put_real(json_object *to, const char *name, double value)
 {
 	char digits[32];
@@ -60,11 +69,15 @@ json_object *document_new(void)
 	return document;
 }
 
+const char *document_text(json_object *document)
+{
+	return json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY |
+					      JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
 void document_print(json_object *document)
 {
-	puts(json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY |
-					    JSON_C_TO_STRING_SPACED |
-					    JSON_C_TO_STRING_NOSLASHESCAPE));
+	puts(document_text(document));
 	json_object_put(document);
 }
 
@@ -125,7 +138,6 @@ void put_latency(json_object *to, const struct halfsync_histogram *spans,
 	}
 }
 
-/* Keeps a short array of numbers on one line. */
 static int write_flat(json_object *array, struct printbuf *out, int level, int flags)
 {
 	(void)level;
@@ -134,6 +146,14 @@ static int write_flat(json_object *array, struct printbuf *out, int level, int f
 		sprintbuf(out, "%s%s", i ? ", " : "[",
 			  json_object_get_string(json_object_array_get_idx(array, i)));
 	return sprintbuf(out, "]");
+}
+
+json_object *put_row(json_object *to, const char *name)
+{
+	json_object *row = put_array(to, name);
+
+	json_object_set_serializer(row, write_flat, NULL, NULL);
+	return row;
 }
 
 void put_histograms(json_object *to, const struct halfsync_histogram *spans)
@@ -149,8 +169,7 @@ void put_histograms(json_object *to, const struct halfsync_histogram *spans)
 
 			if (!spans[i].bins[bin])
 				continue;
-			entry = put_array(bins, NULL);
-			json_object_set_serializer(entry, write_flat, NULL, NULL);
+			entry = put_row(bins, NULL);
 			put_u64(entry, NULL, histogram_bin_start(bin));
 			put_u64(entry, NULL, histogram_bin_end(&spans[i], bin));
 			put_u64(entry, NULL, spans[i].bins[bin]);
@@ -191,6 +210,9 @@ static void put_diagnoses(json_object *list, const struct result *result)
 
 void put_result(json_object *to, const struct result *result, const struct list *percentiles)
 {
+	const struct halfsync_counters *n = &result->stats.counters;
+	json_object *top_half;
+
 	put_config(to, &result->load);
 	put_counters(to, &result->stats);
 	put_bool(to, "ledger_exact", !result_ledger_fault(result));
@@ -206,6 +228,9 @@ void put_result(json_object *to, const struct result *result, const struct list 
 	put_u64(to, "retries", result->retries);
 	put_u64(to, "timed_one_in", result_time_every(result));
 	put_latency(to, result->spans, percentiles);
+	top_half = put_object(to, "top_half_ns");
+	put_u64(top_half, "mean", quotient(n->top_half_ns, n->interrupts));
+	put_u64(top_half, "max", n->top_half_max_ns);
 	if (result->load.verify)
 		put_verdict(put_object(to, "verify"), result);
 	put_diagnoses(put_array(to, "diagnoses"), result);

@@ -12,6 +12,7 @@
 
 /* A new document, labelled with the version, the subcommand and the machine. */
 json_object *document_new(void);
+const char *document_text(json_object *document);
 /* Prints it and frees it. */
 void document_print(json_object *document);
 
@@ -21,8 +22,13 @@ json_object *put_array(json_object *to, const char *name);
 void put_u64(json_object *to, const char *name, u64 value);
 void put_bool(json_object *to, const char *name, bool value);
 void put_string(json_object *to, const char *name, const char *value);
+/* For a name that may hold any bytes. */
+void put_name(json_object *to, const char *member, const char *name);
 /* NAN is null. */
 void put_real(json_object *to, const char *name, double value);
+
+/* Keeps a short array of numbers on one line. */
+json_object *put_row(json_object *to, const char *name);
 
 void put_fields(json_object *to, const void *structure, const struct abi_field *fields);
 /* Adds "counters", and "stages" and "tenants" if there are several. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "judgement.h"
+#include "worst.h"
 
 static bool any_timed(const struct result *result)
 {
@@ -54,38 +55,6 @@ struct sentence first_miss(const struct requirement *requirement, const struct r
 	return (struct sentence){ "no event was timed" };
 }
 
-/*
- * The histograms hold the longest time of each step, but not whose it was. What the
- * other steps' longest times cannot account for, the worst event spent in this one.
- */
-static struct sentence describe_worst(const struct result *result)
-{
-	static const char *const places[] = {
-		"waiting for the top half", "between the top half and its handler", "in its handler"
-	};
-	const struct halfsync_histogram *spans = result->spans;
-	u64 worst = spans[HALFSYNC_SPAN_TOTAL].max_ns, irq = spans[HALFSYNC_SPAN_IRQ].max_ns;
-	u64 queue = spans[HALFSYNC_SPAN_QUEUE].max_ns, service = spans[HALFSYNC_SPAN_SERVICE].max_ns;
-	u64 least[] = {
-		excess(worst, queue + service), excess(worst, irq + service),
-		excess(worst, spans[HALFSYNC_SPAN_START].max_ns)
-	};
-	struct sentence text;
-	int most = 0, used;
-
-	for (int i = 1; i < (int)COUNT_OF(least); i++)
-		if (least[i] > least[most])
-			most = i;
-	used = sprintf(text.s, "The worst event took %.12s", show_time(worst).s);
-	if (least[most])
-		used += sprintf(text.s + used, ", at least %.12s of it %s", show_time(least[most]).s,
-				places[most]);
-	snprintf(text.s + used, sizeof(text.s) - used,
-		 ". The longest wait for the top half was %s, from there to a handler %s, and the longest handler took %s.",
-		 show_time(irq).s, show_time(queue).s, show_time(service).s);
-	return text;
-}
-
 static void print_line(bool met, struct sentence text)
 {
 	print_wrapped(met ? "  met     " : "  MISSED  ", text.s);
@@ -103,8 +72,9 @@ void report_judgement(const struct requirement *requirement, const struct result
 	     g++)
 		print_line(goal_met(g, result), describe_goal(g, result));
 	print_line(loss_met(requirement, result), describe_loss(requirement, result));
-	if (!met && any_timed(result))
-		print_wrapped("  ", describe_worst(result).s);
+	if (!met)
+		report_worst(result, &result->worst, missed_span(requirement, result),
+			     result->load.worst);
 }
 
 void put_judgement(json_object *to, const struct requirement *requirement,
@@ -134,6 +104,5 @@ void put_judgement(json_object *to, const struct requirement *requirement,
 	if (requirement_met(requirement, result))
 		return;
 	put_string(entry, "missed", first_miss(requirement, result).s);
-	if (any_timed(result))
-		put_string(entry, "worst_event", describe_worst(result).s);
+	put_worst(entry, result, &result->worst, missed_span(requirement, result), 1);
 }

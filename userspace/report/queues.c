@@ -30,14 +30,6 @@ bool queue_is_called(json_object *queue, const char *name)
 	return !strcmp(name, queue_text(queue, "name"));
 }
 
-static void put_name(json_object *to, const char *member, const char *name)
-{
-	char *text = as_text(name);
-
-	put_string(to, member, text);
-	free(text);
-}
-
 static void put_shard_value(json_object *queue, u32 index, const char *name, u64 value)
 {
 	json_object *shards = json_object_object_get(queue, "shards");

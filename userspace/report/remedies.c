@@ -46,12 +46,18 @@ static void offer_moderation(const struct result *r, struct remedies *remedies)
 		      mechanism_facts[c->mechanism].moderates ? "" : "--mechanism halfsync ");
 }
 
+void remedy_top_half(const struct result *r, struct remedies *remedies)
+{
+	if (r->load.config.mechanism == HALFSYNC_MECH_INLINE)
+		offer(r, remedies, "to run the handler in a thread", "--mechanism oneshot");
+}
+
 void remedy_overrun(const struct result *r, struct remedies *remedies)
 {
 	const struct halfsync_config *c = &r->load.config;
 	u64 rate = 0.8 * r->completed_per_s;
 
-	if (c->arrival <= HALFSYNC_POISSON && rate && rate < c->rate)
+	if (!r->load.extra.window && !r->load.replay && rate && rate < c->rate)
 		offer(r, remedies, "to offer less than was served", "--rate %llu", rate);
 	if (load_sleeps(&r->load) && c->max_workers < HALFSYNC_MAX_WORKERS)
 		offer(r, remedies, "to let more handlers sleep at once", "%s--workers %llu",

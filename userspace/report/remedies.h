@@ -19,6 +19,7 @@ struct remedies {
 	char text[MAX_REMEDIES * 160];
 };
 
+void remedy_top_half(const struct result *r, struct remedies *remedies);
 void remedy_overrun(const struct result *r, struct remedies *remedies);
 void remedy_depth(const struct result *r, struct remedies *remedies);
 void remedy_contention(const struct result *r, struct remedies *remedies);

@@ -3,7 +3,13 @@
 #include "report.h"
 #include "system/machine.h"
 
-#define LEDGER_FIELDS	8
+const char *const span_meanings[HALFSYNC_SPANS] = {
+	[HALFSYNC_SPAN_IRQ] = "waiting in the device",
+	[HALFSYNC_SPAN_QUEUE] = "waiting in the queue",
+	[HALFSYNC_SPAN_START] = "arrival to handler",
+	[HALFSYNC_SPAN_SERVICE] = "in the handler",
+	[HALFSYNC_SPAN_TOTAL] = "arrival to done",
+};
 
 const char *record_status(const struct halfsync_record *record)
 {
@@ -15,7 +21,8 @@ void report_pipeline(FILE *to, const struct halfsync_config *c)
 {
 	fprintf(to, "%s, %s, %llu shard%s of depth %llu", mechanism_names[c->mechanism],
 		policy_names[c->policy], c->shards, plural(c->shards), c->depth);
-	if (c->mechanism <= HALFSYNC_MECH_LEADER_FOLLOWERS) {
+	if (c->mechanism == HALFSYNC_MECH_HALFSYNC ||
+	    c->mechanism == HALFSYNC_MECH_LEADER_FOLLOWERS) {
 		fprintf(to, ", %llu", c->min_workers);
 		if (c->max_workers != c->min_workers)
 			fprintf(to, " to %llu", c->max_workers);
@@ -50,25 +57,44 @@ static void report_tenants(const struct halfsync_stats *stats)
 	}
 }
 
-/* The ledger on the left, and the other counters beside it. */
+static const struct abi_field *counter_named(const char *name)
+{
+	const struct abi_field *field = counter_fields;
+
+	while (strcmp(field->name, name))
+		field++;
+	return field;
+}
+
+/* What became of the events on the left, and beside it what that took. */
 void report_counters(const struct halfsync_stats *stats)
 {
+	static const char *const rows[][2] = {
+		{ "offered", "interrupts" }, { "completed", "interrupts_in_hardirq" },
+		{ "overrun", "polls" }, { "rejected", "wakeups" }, { "evicted", "throttles" },
+		{ "expired", "contended" }, { "cancelled", "queued" }, { "in_flight", "queued_max" },
+		{ NULL, "workers" },
+	};
+	static const char *const unless_zero[] = {
+		"caller_ran", "keyed", "urgent", "children_spawned", "children_completed",
+		"unacknowledged",
+	};
 	const struct halfsync_counters *n = &stats->counters;
-	const struct abi_field *left = counter_fields, *right = left + LEDGER_FIELDS;
 
-	for (; right->name; right++) {
-		bool rare = right->offset >= offsetof(struct halfsync_counters, caller_ran) &&
-			    right->offset <= offsetof(struct halfsync_counters, children_completed);
-
-		if (rare && !*abi_at(n, right))
-			continue;
-		if (left < counter_fields + LEDGER_FIELDS)
-			printf("  %-10s %12llu", left->name, *abi_at(n, left));
-		else
-			printf("%25s", "");
-		printf("      %-21s %12llu\n", right->name, *abi_at(n, right));
-		left++;
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		if (rows[i][0])
+			printf("  %-10s %12llu", rows[i][0], *abi_at(n, counter_named(rows[i][0])));
+		printf("%*s%-21s %12llu\n", rows[i][0] ? 6 : 31, "", rows[i][1],
+		       *abi_at(n, counter_named(rows[i][1])));
 	}
+	for (size_t i = 0; i < COUNT_OF(unless_zero); i++)
+		if (*abi_at(n, counter_named(unless_zero[i])))
+			printf("%31s%-21s %12llu\n", "", unless_zero[i],
+			       *abi_at(n, counter_named(unless_zero[i])));
+	if (n->interrupts)
+		printf("  time in the top half: %s on average, %s at most\n",
+		       show_time(quotient(n->top_half_ns, n->interrupts)).s,
+		       show_time(n->top_half_max_ns).s);
 	if (stats->config.stages > 1)
 		report_stages(stats);
 	if (stats->config.tenants > 1)
@@ -78,17 +104,13 @@ void report_counters(const struct halfsync_stats *stats)
 void report_latency(const struct halfsync_histogram *spans, const struct list *percentiles)
 {
 	static const struct list usual = { 3, { P50, P99, 999000 } };
-	static const char *const meanings[HALFSYNC_SPANS] = {
-		"due to top half", "top half to handler", "due to handler", "in the handler",
-		"due to done"
-	};
 	const struct list *list = percentiles && percentiles->count ? percentiles : &usual;
 
 	if (!spans[HALFSYNC_SPAN_TOTAL].count) {
 		puts("  latency: no event was timed");
 		return;
 	}
-	printf("  %-28s %8s", "latency", "min");
+	printf("  %-30s %8s", "latency", "min");
 	for (unsigned int i = 0; i < list->count; i++) {
 		struct text percent = show_exact(UNIT_PERCENT, list->at[i]);
 
@@ -98,7 +120,7 @@ void report_latency(const struct halfsync_histogram *spans, const struct list *p
 	for (int span = 0; span < HALFSYNC_SPANS; span++) {
 		const struct halfsync_histogram *h = &spans[span];
 
-		printf("  %-8s %-19s %8s", span_names[span], meanings[span],
+		printf("  %-8s %-21s %8s", span_names[span], span_meanings[span],
 		       show_time(h->min_ns).s);
 		for (unsigned int i = 0; i < list->count; i++)
 			printf(" %8s", show_time(latency_at(h, list->at[i])).s);
@@ -218,6 +240,9 @@ void report_faults(const struct result *result)
 
 	if (fault)
 		complain("the ledger of mechanism %s is wrong: %s", mechanism, fault);
+	if (result->stats.counters.unacknowledged)
+		complain("the top half of mechanism %s left %llu interrupts unacknowledged", mechanism,
+			 result->stats.counters.unacknowledged);
 	for (const struct abi_field *field = verdict_faults; field->name; field++)
 		if (*abi_at(&result->verdict, field))
 			complain("mechanism %s failed --verify: %s %llu", mechanism, field->name,

@@ -6,6 +6,8 @@
 #include "load/run.h"
 #include "traffic.h"
 
+extern const char *const span_meanings[HALFSYNC_SPANS];
+
 const char *record_status(const struct halfsync_record *record);
 
 void report_pipeline(FILE *to, const struct halfsync_config *config);

@@ -81,7 +81,7 @@ static const char *parse_goal(struct requirement *requirement, char *text)
 	return NULL;
 }
 
-void option_requirement(const struct option *option, const char *text, void *target)
+void option_requirement(const struct cli_option *option, const char *text, void *target)
 {
 	char *rest = strdupa(text);
 
@@ -100,6 +100,24 @@ void requirement_prepare(const struct requirement *requirement, struct load *loa
 	for (unsigned int i = 0; i < requirement->count; i++)
 		if (requirement->goals[i].ppm == P100 && given_or(load->config.time_every, 1) > 1)
 			usage_error("a limit on the worst latency must time every event: drop --time-every");
+}
+
+void requirement_keep_worst(const struct requirement *requirement, struct load *load)
+{
+	if (!requirement->stated && !load->worst)
+		return;
+	load->worst = load->worst ?: 1;
+	load->worst_spans = 1 << HALFSYNC_SPAN_TOTAL;
+	for (unsigned int i = 0; i < requirement->count; i++)
+		load->worst_spans |= 1 << requirement->goals[i].span;
+}
+
+enum halfsync_span missed_span(const struct requirement *requirement, const struct result *result)
+{
+	for (unsigned int i = 0; i < requirement->count; i++)
+		if (!goal_met(&requirement->goals[i], result))
+			return requirement->goals[i].span;
+	return HALFSYNC_SPAN_TOTAL;
 }
 
 struct text goal_name(const struct goal *goal)

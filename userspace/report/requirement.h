@@ -30,8 +30,8 @@ struct requirement {
 	struct goal goals[MAX_GOALS];
 };
 
-/* For &option.parse: adds "p99=50us,loss=0.1%" to a &struct requirement. */
-void option_requirement(const struct option *option, const char *text, void *target);
+/* For &cli_option.parse: adds "p99=50us,loss=0.1%" to a &struct requirement. */
+void option_requirement(const struct cli_option *option, const char *text, void *target);
 
 #define REQUIRE_OPTION(type, help) \
 	{ OPTION(type, requirement, "require", "GOAL", \
@@ -42,6 +42,11 @@ void option_requirement(const struct option *option, const char *text, void *tar
 void requirement_add(struct requirement *requirement, struct goal goal);
 /* Exits if @load samples its latencies, and a goal needs them all. */
 void requirement_prepare(const struct requirement *requirement, struct load *load);
+
+/* Has @load keep its worst event for each span that a goal is about, and for the total. */
+void requirement_keep_worst(const struct requirement *requirement, struct load *load);
+/* The span of the first goal that is missed, and otherwise the total. */
+enum halfsync_span missed_span(const struct requirement *requirement, const struct result *result);
 
 /* As --require takes them: "start.p99", and "p99=50us,loss=0.1%". */
 struct text goal_name(const struct goal *goal);

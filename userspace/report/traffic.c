@@ -1,68 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <zlib.h>
+
 #include "cli/quoting.h"
 #include "document.h"
 #include "load/mix.h"
 #include "traffic.h"
 
-static void report_name(const char *lead, const char *name)
+static void describe_name(FILE *to, const char *lead, const char *name)
 {
 	char *text = as_text(name);
 
-	printf("%s%s", lead, text);
+	fprintf(to, "%s%s", lead, text);
 	free(text);
 }
 
-static void report_arrivals(const struct load *load)
+static void describe_arrivals(FILE *to, const struct load *load)
 {
 	const struct halfsync_config *c = &load->config;
 
 	if (load->extra.window)
-		printf(", closed loop of %llu with response %s", load->extra.window,
+		fprintf(to, ", closed loop of %llu with response %s", load->extra.window,
 		       show_exact(UNIT_TIME, load->extra.response_ns).s);
+	else if (!given(c->rate))
+		fprintf(to, ", %s", arrival_names[c->arrival]);
 	else if (c->rate || !load->threads)
-		printf(", %s/s %s", show_exact(UNIT_RATE, c->rate).s, arrival_names[c->arrival]);
+		fprintf(to, ", %s/s %s", show_exact(UNIT_RATE, c->rate).s, arrival_names[c->arrival]);
 	else
-		printf(", flat out");
+		fprintf(to, ", flat out");
 	if (c->burst > 1)
-		printf("%s of %llu", c->arrival == HALFSYNC_BURST ? "" : " in bursts", c->burst);
+		fprintf(to, "%s of %llu", c->arrival == HALFSYNC_BURST ? "" : " in bursts", c->burst);
 	if (load->replay) {
-		printf(" of %zu event%s", load->replay->count, plural(load->replay->count));
-		report_name(" in ", load->replay_path);
+		fprintf(to, " of %zu event%s", load->replay->count, plural(load->replay->count));
+		describe_name(to, " in ", load->replay_path);
 	}
 	if (load->replay_irq)
-		report_name(", irq ", load->replay_irq);
+		describe_name(to, ", irq ", load->replay_irq);
 }
 
-static void report_mix(const char *name, u64 usual_ns, const struct halfsync_mix *mix)
+static void describe_mix(FILE *to, const char *name, u64 usual_ns, const struct halfsync_mix *mix)
 {
 	if (usual_ns || mix->count)
-		printf(", %s %s", name, show_mix_time(usual_ns, mix->flags).s);
+		fprintf(to, ", %s %s", name, show_mix_time(usual_ns, mix->flags).s);
 	for (const struct halfsync_share *at = mix->shares; at < mix->shares + mix->count; at++)
-		printf(" or %s@%s%%", show_mix_time(at->ns, at->flags).s,
+		fprintf(to, " or %s@%s%%", show_mix_time(at->ns, at->flags).s,
 		       show_exact(UNIT_PERCENT, at->ppm).s);
+}
+
+char *describe_traffic(const struct load *load)
+{
+	const struct halfsync_config *c = &load->config;
+	char *text;
+	FILE *to = allocated(open_memstream(&text, &(size_t){ 0 }));
+
+	fprintf(to, "%s source", source_names[load->source]);
+	if (load->threads)
+		fprintf(to, ", %llu thread%s", load->threads, plural(load->threads));
+	describe_arrivals(to, load);
+	if (c->payload)
+		fprintf(to, ", %llu bytes", c->payload);
+	if (c->keys)
+		fprintf(to, ", %llu key%s", c->keys, plural(c->keys));
+	if (load->extra.flags & HALFSYNC_LOAD_REPLAY_WORK)
+		fprintf(to, ", mean work %s", show_time(load_mean_work_ns(load)).s);
+	describe_mix(to, "work", c->work_ns, &load->extra.work);
+	if (load->extra.flags & HALFSYNC_LOAD_REPLAY_SLEEP)
+		fprintf(to, ", mean sleep %s", show_time(load_mean_sleep_ns(load)).s);
+	describe_mix(to, "sleep", c->sleep_ns, &load->extra.sleep);
+	if (load_sleeps(load) && given_or(c->sleep_every, 1) > 1)
+		fprintf(to, " one time in %llu", c->sleep_every);
+	fputs(load->background ? ", background loop" : "", to);
+	fclose(to);
+	return text;
 }
 
 void report_traffic(const struct load *load)
 {
-	const struct halfsync_config *c = &load->config;
+	char *text = describe_traffic(load);
 
-	printf("%s source", source_names[load->source]);
-	if (load->threads)
-		printf(", %llu thread%s", load->threads, plural(load->threads));
-	report_arrivals(load);
-	if (c->payload)
-		printf(", %llu bytes", c->payload);
-	if (c->keys)
-		printf(", %llu key%s", c->keys, plural(c->keys));
-	if (load->extra.flags & HALFSYNC_LOAD_REPLAY_WORK)
-		printf(", mean work %s", show_time(load_mean_work_ns(load)).s);
-	report_mix("work", c->work_ns, &load->extra.work);
-	if (load->extra.flags & HALFSYNC_LOAD_REPLAY_SLEEP)
-		printf(", mean sleep %s", show_time(load_mean_sleep_ns(load)).s);
-	report_mix("sleep", c->sleep_ns, &load->extra.sleep);
-	if (load_sleeps(load) && given_or(c->sleep_every, 1) > 1)
-		printf(" one time in %llu", c->sleep_every);
-	puts(load->background ? ", background loop" : "");
+	puts(text);
+	free(text);
 }
 
 static void put_mix(json_object *to, const struct halfsync_mix *mix, bool replayed, u64 mean_ns)
@@ -82,20 +98,14 @@ static void put_mix(json_object *to, const struct halfsync_mix *mix, bool replay
 	}
 }
 
-static void put_name(json_object *to, const char *member, const char *name)
-{
-	char *text = as_text(name);
-
-	put_string(to, member, text);
-	free(text);
-}
-
 static void put_replay(json_object *to, const struct load *load)
 {
 	put_name(to, "file", load->replay_path);
 	if (load->replay_irq)
 		put_name(to, "irq", load->replay_irq);
 	put_u64(to, "events", load->replay->count);
+	put_u64(to, "crc", crc32_z(0, (void *)load->replay->events,
+				   load->replay->count * sizeof(*load->replay->events)));
 }
 
 void put_config(json_object *to, const struct load *load)

@@ -7,6 +7,8 @@
 
 #include "load/load.h"
 
+/* In one line, which the caller frees. */
+char *describe_traffic(const struct load *load);
 void report_traffic(const struct load *load);
 void put_config(json_object *to, const struct load *load);
 

@@ -11,7 +11,7 @@
 
 struct latch interrupted, attention;
 
-pthread_t spawn(void *(*run)(void *), void *argument)
+pthread_t spawn(const char *name, void *(*run)(void *), void *argument)
 {
 	sigset_t all, before;
 	pthread_t thread;
@@ -21,6 +21,7 @@ pthread_t spawn(void *(*run)(void *), void *argument)
 	errno = pthread_create(&thread, NULL, run, argument);
 	if (errno)
 		die("cannot start a thread: %m");
+	pthread_setname_np(thread, name);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return thread;
 }

@@ -5,8 +5,8 @@
 
 #include "cli/util.h"
 
-/* Starts a thread that leaves signals to the main one. */
-pthread_t spawn(void *(*run)(void *), void *argument);
+/* Starts a thread that leaves signals to the main one. Traces show its @name. */
+pthread_t spawn(const char *name, void *(*run)(void *), void *argument);
 
 u64 now_ns(void);
 

@@ -214,6 +214,7 @@ struct halfsync_replay_event {
  *	&struct halfsync_replay_event, sorted by shard and then by time
  * @replay_count: its length
  * @flags: HALFSYNC_LOAD_*
+ * @delay_ns: the load starts this long after %HALFSYNC_IOC_START; a second at most
  * @reserved: zero
  *
  * All zero says nothing more.
@@ -226,7 +227,8 @@ struct halfsync_load {
 	__aligned_u64 replay;
 	__u32 replay_count;
 	__u32 flags;
-	__u32 reserved[52];
+	__aligned_u64 delay_ns;
+	__u32 reserved[50];
 };
 
 /**

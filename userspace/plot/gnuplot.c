@@ -5,7 +5,10 @@
 #include <sys/wait.h>
 
 #include "cli/quoting.h"
+#include "cli/units.h"
 #include "gnuplot.h"
+
+static bool is_png;
 
 static FILE *scratch_file(void)
 {
@@ -16,13 +19,14 @@ static FILE *scratch_file(void)
 	return file;
 }
 
-FILE *gnuplot_begin(int width, int height)
+FILE *gnuplot_begin(int width, int height, const char *path)
 {
 	FILE *script = scratch_file();
 
+	is_png = path && without_ending(path, strlen(path), ".png") < strlen(path);
 	fprintf(script, "set encoding utf8\n"
-		"set terminal svg size %d,%d noenhanced font 'sans-serif,13' background 'white'\n",
-		width, height);
+		"set terminal %s size %d,%d noenhanced font 'sans-serif,13' background 'white'\n",
+		is_png ? "pngcairo fontscale 0.72" : "svg", width, height);
 	return script;
 }
 
@@ -44,7 +48,7 @@ void gnuplot_quote(FILE *script, const char *text)
 		length = character_length((const unsigned char *)at);
 		if (!length)
 			fputc('?', script);
-		else if (!strncmp(at, "&#x", 3) || (c == '>' && at > text && at[-1] == ']'))
+		else if (!is_png && (starts_with(at, "&#x") || (c == '>' && at > text && at[-1] == ']')))
 			fprintf(script, "&#x%x;", c);
 		else if (iscntrl(c))
 			fputc(' ', script);

@@ -5,8 +5,8 @@
 
 #include "cli/util.h"
 
-/* A stream for the script, with the SVG terminal chosen. */
-FILE *gnuplot_begin(int width, int height);
+/* A stream for the script. The picture is a PNG if @path ends so, and otherwise an SVG. */
+FILE *gnuplot_begin(int width, int height, const char *path);
 /* Writes @text as a string literal. */
 void gnuplot_quote(FILE *script, const char *text);
 /* Draws to @path or, if that is NULL, to standard output. Closes @script. */
