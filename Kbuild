@@ -8,14 +8,14 @@ halfsync-y := $(addprefix module/, \
 	common/budget.o common/pace.o common/trace.o common/values.o common/waker.o \
 	sim/affinity.o sim/descriptors.o sim/fifo.o sim/generator.o sim/line.o \
 	sim/payloads.o \
-	mechanisms/mechanism.o mechanisms/top_half.o mechanisms/halfsync.o \
+	mechanisms/attach.o mechanisms/top_half.o mechanisms/bottom_half.o mechanisms/halfsync.o \
 	mechanisms/children.o mechanisms/atomic.o mechanisms/fifo.o \
 	mechanisms/inline.o mechanisms/oneshot.o mechanisms/settings.o \
 	mechanisms/threads.o mechanisms/writers.o \
 	mechanisms/leader_followers.o mechanisms/per_event.o \
 	driver/chardev.o driver/config.o driver/config_load.o \
 	driver/debugfs.o driver/handler.o driver/history.o driver/worst.o \
-	driver/load.o driver/main.o driver/params.o driver/pipeline.o driver/records.o \
+	driver/lifecycle.o driver/load.o driver/main.o driver/params.o driver/pipeline.o driver/records.o \
 	driver/rings.o driver/stats.o driver/submit.o)
 halfsync-$(CONFIG_TRACEPOINTS) += module/common/meter.o module/common/probes.o
 halfsync-y += $(addprefix module/queue/,$(halfsync-sources:.c=.o) exports.o)

@@ -16,7 +16,7 @@ _halfsync() {
 		words="$(_halfsync_choices "$tool") --help --version"
 	elif [[ $word == -* ]]; then
 		words="$("$tool" "$command" --help 2>&1 | grep -oE '^  --[a-z-]+') --help"
-	elif [[ $previous =~ ^--(svg|output|replay)$ || $command == plot ]]; then
+	elif [[ $previous =~ ^--(svg|output|replay)$ || $command =~ ^(plot|diff)$ ]]; then
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$word")
 		return

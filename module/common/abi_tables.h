@@ -24,8 +24,19 @@
 #endif
 
 ABI_TABLE char *const mechanism_names[] = {
-	"halfsync", "leader-followers", "workqueue", "workqueue-unbound", "workqueue-fifo",
-	"kthread-worker", "threaded", "oneshot", "softirq", "inline", "napi", "oneshot-split", NULL
+	[HALFSYNC_MECH_HALFSYNC] = "halfsync",
+	[HALFSYNC_MECH_LEADER_FOLLOWERS] = "leader-followers",
+	[HALFSYNC_MECH_WORKQUEUE] = "workqueue",
+	[HALFSYNC_MECH_WORKQUEUE_UNBOUND] = "workqueue-unbound",
+	[HALFSYNC_MECH_WORKQUEUE_FIFO] = "workqueue-fifo",
+	[HALFSYNC_MECH_KTHREAD_WORKER] = "kthread-worker",
+	[HALFSYNC_MECH_THREADED] = "threaded",
+	[HALFSYNC_MECH_ONESHOT] = "oneshot",
+	[HALFSYNC_MECH_SOFTIRQ] = "softirq",
+	[HALFSYNC_MECH_INLINE] = "inline",
+	[HALFSYNC_MECH_NAPI] = "napi",
+	[HALFSYNC_MECH_ONESHOT_SPLIT] = "oneshot-split",
+	[HALFSYNC_MECHANISMS] = NULL,
 };
 
 /* What sets the mechanisms apart. Their numbers are in no useful order. */
@@ -62,10 +73,27 @@ ABI_TABLE struct mechanism_facts mechanism_facts[HALFSYNC_MECHANISMS] = {
 ABI_TABLE char *const policy_names[] = { HALFSYNC_POLICY_NAMES, NULL };
 ABI_TABLE char *const sched_names[] = { HALFSYNC_SCHED_NAMES, NULL };
 ABI_TABLE char *const arrival_names[] = {
-	"periodic", "burst", "poisson", "closed", "replay", NULL
+	[HALFSYNC_PERIODIC] = "periodic",
+	[HALFSYNC_BURST] = "burst",
+	[HALFSYNC_POISSON] = "poisson",
+	[HALFSYNC_CLOSED] = "closed",
+	[HALFSYNC_REPLAY] = "replay",
+	[5] = NULL,
 };
-ABI_TABLE char *const child_mode_names[] = { "continue", "pool", "block", NULL };
-ABI_TABLE char *const span_names[] = { "irq", "queue", "start", "service", "total", NULL };
+ABI_TABLE char *const child_mode_names[] = {
+	[HALFSYNC_CHILD_CONTINUE] = "continue",
+	[HALFSYNC_CHILD_POOL] = "pool",
+	[HALFSYNC_CHILD_BLOCK] = "block",
+	[3] = NULL,
+};
+ABI_TABLE char *const span_names[] = {
+	[HALFSYNC_SPAN_IRQ] = "irq",
+	[HALFSYNC_SPAN_QUEUE] = "queue",
+	[HALFSYNC_SPAN_START] = "start",
+	[HALFSYNC_SPAN_SERVICE] = "service",
+	[HALFSYNC_SPAN_TOTAL] = "total",
+	[HALFSYNC_SPANS] = NULL,
+};
 
 /* A 64-bit field of an ABI structure. Tables of them end with a null name. */
 struct abi_field {
@@ -78,8 +106,8 @@ struct abi_field {
 
 #define ABI_FIELD(type, field)	.name = #field, .offset = __builtin_offsetof(type, field)
 #define ABI_RANGE(field, lo, hi) { ABI_FIELD(struct halfsync_config, field), .min = lo, .max = hi }
-#define ABI_WORD(field, last) \
-	{ ABI_FIELD(struct halfsync_config, field), .max = last, .words = field##_names }
+#define ABI_WORD(field) { ABI_FIELD(struct halfsync_config, field), .words = field##_names, \
+			  .max = sizeof(field##_names) / sizeof(char *) - 2 }
 #define ABI_COUNTER(field)	{ ABI_FIELD(struct halfsync_counters, field) }
 #define ABI_STAGE(field)	{ ABI_FIELD(struct halfsync_stage, field) }
 
@@ -93,8 +121,8 @@ struct abi_field {
 #define ABI_MAX_RESPONSE_NS	(60 * ABI_SECOND)
 
 ABI_TABLE struct abi_field config_fields[] = {
-	ABI_WORD(mechanism, HALFSYNC_MECHANISMS - 1),
-	ABI_WORD(policy, HALFSYNC_CALLER_RUNS),
+	ABI_WORD(mechanism),
+	ABI_WORD(policy),
 	ABI_RANGE(shards, 1, HALFSYNC_MAX_SHARDS),
 	ABI_RANGE(depth, 1, HALFSYNC_MAX_DEPTH),
 	ABI_RANGE(high_watermark, 1, HALFSYNC_MAX_DEPTH),
@@ -102,7 +130,7 @@ ABI_TABLE struct abi_field config_fields[] = {
 	ABI_RANGE(sample_every, 1, 1000000),
 	ABI_RANGE(min_workers, 1, HALFSYNC_MAX_WORKERS),
 	ABI_RANGE(max_workers, 1, HALFSYNC_MAX_WORKERS),
-	ABI_WORD(sched, HALFSYNC_SCHED_RR),
+	ABI_WORD(sched),
 	ABI_RANGE(priority, 1, 99),
 	ABI_RANGE(moderation_ns, 0, 10 * ABI_MS),
 	ABI_RANGE(poll_ns, 0, ABI_SECOND),
@@ -112,9 +140,9 @@ ABI_TABLE struct abi_field config_fields[] = {
 	ABI_RANGE(stages, 1, HALFSYNC_MAX_STAGES),
 	ABI_RANGE(work_stage, 0, HALFSYNC_MAX_STAGES),
 	ABI_RANGE(children, 0, HALFSYNC_MAX_CHILDREN),
-	ABI_WORD(child_mode, HALFSYNC_CHILD_BLOCK),
+	ABI_WORD(child_mode),
 	ABI_RANGE(rate, 0, ABI_MAX_RATE),
-	ABI_WORD(arrival, HALFSYNC_REPLAY),
+	ABI_WORD(arrival),
 	ABI_RANGE(burst, 1, HALFSYNC_MAX_DEPTH),
 	ABI_RANGE(seed, 0, HALFSYNC_DEFAULT - 1),
 	ABI_RANGE(count, 0, 1000000000000000000),

@@ -11,6 +11,7 @@
 
 #include "chardev.h"
 #include "config.h"
+#include "lifecycle.h"
 #include "pipeline.h"
 #include "stats.h"
 #include "submit.h"
@@ -48,8 +49,8 @@ static struct client *new_client(struct pipeline *p, fmode_t mode)
 	if (!client)
 		return NULL;
 	client->pipeline = p;
-	client->reads = mode & FMODE_READ && p->rings.size;
-	if (!client->reads || !records_attach(p, &client->reader))
+	client->reads = mode & FMODE_READ && p->records.rings.size;
+	if (!client->reads || !records_attach(&p->records, &client->reader))
 		return client;
 	kfree(client);
 	return NULL;
@@ -59,7 +60,7 @@ static struct client *new_client(struct pipeline *p, fmode_t mode)
 static void free_client(struct client *client)
 {
 	if (client->reads)
-		records_detach(client->pipeline);
+		records_detach(&client->pipeline->records);
 	if (client->pipeline != default_pipeline)
 		pipeline_destroy(client->pipeline);
 	kfree(client);
@@ -100,13 +101,47 @@ static bool is_nowait(const struct kiocb *iocb)
 	return iocb->ki_flags & IOCB_NOWAIT || is_nonblocking(iocb->ki_filp);
 }
 
+static ssize_t read_records(struct pipeline *p, struct reader *reader, struct iov_iter *to,
+			    bool nowait)
+{
+	ssize_t result;
+	bool ended;
+
+	if (iov_iter_count(to) < sizeof(struct halfsync_record))
+		return -EINVAL;
+
+	for (;;) {
+		/* Before looking for records, or the last could slip in between. */
+		ended = pipeline_has_ended(p);
+		if (mutex_lock_interruptible(&reader->mutex))
+			return -ERESTARTSYS;
+		result = records_copy(&p->records, reader, to);
+		mutex_unlock(&reader->mutex);
+		records_refill(&p->records);
+		if (result)
+			return result;
+		if (records_available(&p->records, reader))
+			continue;
+		if (ended)
+			return 0;
+
+		pipeline_fetch_written(p);
+		if (nowait)
+			return -EAGAIN;
+		if (wait_event_interruptible(p->changed.queue,
+					     records_available(&p->records, reader) ||
+					     pipeline_has_ended(p)))
+			return -ERESTARTSYS;
+	}
+}
+
 static ssize_t chardev_read(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct client *client = iocb->ki_filp->private_data;
 
 	if (!client->reads)
 		return -EINVAL;
-	return records_read(client->pipeline, &client->reader, to, is_nowait(iocb));
+	return read_records(client->pipeline, &client->reader, to, is_nowait(iocb));
 }
 
 static ssize_t chardev_write(struct kiocb *iocb, struct iov_iter *from)
@@ -131,10 +166,10 @@ static __poll_t chardev_poll(struct file *file, poll_table *wait)
 
 	poll_wait(file, &p->changed.queue, wait);
 	smp_mb();	/* pairs with waker_wake() */
-	records_refill(p);
+	records_refill(&p->records);
 	if (pipeline_has_ended(p))
 		ready |= EPOLLHUP | (client->reads ? EPOLLIN | EPOLLRDNORM : 0);
-	if (client->reads && records_available(p, &client->reader))
+	if (client->reads && records_available(&p->records, &client->reader))
 		ready |= EPOLLIN | EPOLLRDNORM;
 	if (wanted & (EPOLLOUT | EPOLLWRNORM) && !submit_would_wait(p))
 		ready |= EPOLLOUT | EPOLLWRNORM;
@@ -154,7 +189,7 @@ static int chardev_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct client *client = file->private_data;
 
-	return rings_mmap(&client->pipeline->rings, vma);
+	return rings_mmap(&client->pipeline->records.rings, vma);
 }
 
 /* Takes over @p, even if it fails. */
@@ -219,9 +254,9 @@ static int ioctl_submit(struct file *file, struct pipeline *p, struct halfsync_s
 	if (put_user(0, &arg->error))
 		return -EFAULT;
 
-	records_refill(p);
+	records_refill(&p->records);
 	if (batch.flags & HALFSYNC_SUBMIT_RING)
-		err = rings_submit(p, flags, &accepted);
+		err = submit_ring(p, flags, &accepted);
 	else
 		err = submit_array(p, &batch, flags, &accepted);
 	submit_raise_interrupts(p);

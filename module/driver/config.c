@@ -6,7 +6,7 @@
 #include "common/cpus.h"
 #include "common/schedule.h"
 #include "config.h"
-#include "mechanisms/mechanism.h"
+#include "mechanisms/attach.h"
 
 /* Writes what @field accepts, under the name and in the unit that its user knows. */
 void config_explain(const struct abi_field *field, const char *name, u64 unit, char *why)

@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 
 #include "common/abi_tables.h"
+#include "debugfs.h"
 #include "pipeline.h"
 #include "stats.h"
 

@@ -5,12 +5,6 @@
 
 struct pipeline;
 
-/* A directory, and the device that owns its files' data. Either may have failed. */
-struct debugfs_dir {
-	struct dentry *dentry;
-	struct platform_device *device;
-};
-
 void debugfs_add_root(void);
 void debugfs_remove_root(void);
 void debugfs_add_pipeline(struct pipeline *p);

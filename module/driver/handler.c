@@ -114,16 +114,15 @@ static __always_inline int handler_work(struct sim_event *event)
 	return !err && sleep_ns ? do_sleep(shard, sleep_ns) : err;
 }
 
-/* Multiples of the golden ratio fall evenly, so no burst or other cycle is favoured. */
+/*
+ * A record needs its event's times. Without records, one event in time_every is timed.
+ * Multiples of the golden ratio fall evenly, so no place in a burst or other cycle is favoured.
+ */
 static bool is_timed(const struct pipeline_shard *shard, const struct sim_event *event)
 {
-	return (u32)event->seq * GOLDEN_RATIO_32 <= READ_ONCE(shard->timed_below);
-}
+	const struct pipeline *p = shard->pipeline;
 
-void handler_set_timing(struct pipeline *p, bool every_event)
-{
-	for_each_shard(shard, p)
-		WRITE_ONCE(shard->timed_below, U32_MAX / (every_event ? 1 : p->config.time_every));
+	return (u32)event->seq * GOLDEN_RATIO_32 <= p->timed_below || READ_ONCE(p->records.readers);
 }
 
 static __always_inline void handler_begin(struct sim_event *event)
@@ -279,7 +278,7 @@ static __always_inline void handler_end(struct sim_event *event, int status)
 	if (trace_halfsync_record_enabled())
 		trace_record(p, event);
 	if (recorded)
-		records_put(p, event);
+		records_put(&p->records, event);
 	else
 		sim_release(event);
 }

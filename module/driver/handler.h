@@ -5,10 +5,7 @@
 
 #include "mechanisms/mechanism.h"
 
-struct pipeline;
-
 extern const struct mech_handler event_handler;
 u64 handler_burn_speed(void);
-void handler_set_timing(struct pipeline *p, bool every_event);
 
 #endif /* HALFSYNC_DRIVER_HANDLER_H */

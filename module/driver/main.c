@@ -6,6 +6,8 @@
 #include "chardev.h"
 #include "common/budget.h"
 #include "common/meter.h"
+#include "debugfs.h"
+#include "lifecycle.h"
 #include "params.h"
 #include "pipeline.h"
 

@@ -138,6 +138,6 @@ PARAMETER(workers, workers_ops, min_workers, COUNT,
 PARAMETER(work_us, value_ops, work_ns, TIME, "CPU time per event (default 0)");
 PARAMETER(sleep_us, value_ops, sleep_ns, TIME, "sleep per event (default 0)");
 PARAMETER(moderation_us, value_ops, moderation_ns, TIME,
-	  "longest hold on interrupts, where that pays (default 0: none)");
+	  "longest delay of an event, to save wake-ups (default 0: none)");
 PARAMETER(max_write, value_ops, max_write, BYTES,
 	  "bytes in a written event at most (default 4096)");

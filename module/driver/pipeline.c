@@ -1,223 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a pipeline. */
+/* Starting a pipeline, and waiting for its events to end. */
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
-#include <linux/slab.h>
-#include <linux/vmalloc.h>
 
-#include "common/budget.h"
-#include "common/meter.h"
-#include "config.h"
-#include "handler.h"
-#include "load.h"
+#include "mechanisms/attach.h"
 #include "pipeline.h"
-#include "stats.h"
 
-/* How far a reader of "default" may fall behind before it misses records. */
-#define DEFAULT_RECORDS	4096
 /* How long a dying task waits for its pipeline before it cancels the rest. */
 #define GRACE		HZ
 
 DEFINE_MUTEX(pipelines_mutex);
 LIST_HEAD(pipelines);
-
-static atomic_t private_pipelines;
-static atomic_t last_id;
-
-static void line_changed(struct sim_line *line)
-{
-	struct pipeline_shard *shard = line->owner;
-
-	waker_wake(&shard->writers);
-	waker_wake(&shard->pipeline->changed);
-}
-
-static void top_half_ran(struct sim_line *line, u64 from_ns, u64 to_ns)
-{
-	struct pipeline_shard *shard = line->owner;
-
-	history_note_top_half(&shard->pipeline->history, line->index, from_ns, to_ns);
-}
-
-/* Decides everything about @p, and takes its memory from the budget. */
-static int plan(struct pipeline *p, struct halfsync_create *request, bool is_default)
-{
-	const struct halfsync_config *config = &p->config;
-	u64 shard_bytes, bytes = sizeof(*p);
-	int err;
-
-	err = load_import(&p->schedule, request) ?:
-	      config_resolve(request, &p->schedule, is_default, &p->cpus);
-	if (err)
-		return err;
-	p->config = request->config;
-
-	p->sim.name = p->name;
-	p->sim.config = config;
-	p->sim.schedule = &p->schedule;
-	p->sim.cpus = &p->cpus;
-	/* "default" has a shard for each CPU, and may never be written to. */
-	p->sim.prepaid = !is_default;
-	p->sim.notify = line_changed;
-
-	p->worst.count = request->worst;
-	p->worst.spans = request->worst_spans;
-	if (p->worst.count) {
-		p->sim.top_half_ran = top_half_ran;
-		bytes += history_bytes();
-	}
-
-	p->mech.sim = &p->sim;
-	p->mech.config = config;
-	p->mech.spread = request->flags & HALFSYNC_CREATE_SPREAD;
-	p->mech.handler = event_handler;
-	shard_bytes = mech_plan(&p->mech);
-
-	if (is_default || request->flags & (HALFSYNC_CREATE_RECORDS | HALFSYNC_CREATE_RINGS))
-		bytes += rings_plan(&p->rings, &p->schedule, is_default ? DEFAULT_RECORDS :
-				    config->ring_entries, request->flags & HALFSYNC_CREATE_RINGS);
-	shard_bytes += sizeof(struct pipeline_shard) + sim_line_bytes(&p->sim);
-	bytes += config->shards * shard_bytes;
-	if (!budget_take(BUDGET_BYTES, bytes)) {
-		scnprintf(request->error, WHY_SIZE,
-			  "needs %llu MiB of memory, and the module may use a quarter of RAM (%llu MiB) in all: lower depth, shards or max_write",
-			  DIV_ROUND_UP(bytes, SZ_1M), budget_limit(BUDGET_BYTES) / SZ_1M);
-		return -ENOSPC;
-	}
-	p->bytes = bytes;
-	return 0;
-}
-
-static int init_shards(struct pipeline *p)
-{
-	const struct halfsync_config *config = &p->config;
-
-	for_each_shard(shard, p) {
-		shard->pipeline = p;
-		shard->line = &p->sim.lines[shard - p->shards];
-		shard->line->owner = shard;
-		shard->has_work = p->schedule.longest_work_ns || p->schedule.sleeps ||
-				  config->tenants > 1;
-		waker_init(&shard->writers);
-		init_waitqueue_head(&shard->sleepers);
-		raw_spin_lock_init(&shard->latency_lock);
-		for (u32 span = 0; span < HALFSYNC_SPANS; span++)
-			shard->latency[span].min_ns = U64_MAX;
-		shard->tally = alloc_percpu(struct tally);
-		if (!shard->tally)
-			return -ENOMEM;
-	}
-	handler_set_timing(p, false);
-	return 0;
-}
-
-static void free_shards(struct pipeline *p)
-{
-	for_each_shard(shard, p) {
-		waker_destroy(&shard->writers);
-		free_percpu(shard->tally);
-		cond_resched();
-	}
-	waker_destroy(&p->changed);
-	vfree(p->shards);
-}
-
-static int build(struct pipeline *p, bool lossless)
-{
-	int err;
-
-	mutex_init(&p->flush_mutex);
-	waker_init(&p->changed);
-	p->burn_speed = p->schedule.longest_work_ns ? handler_burn_speed() : 0;
-	p->shards = vzalloc(array_size(p->config.shards, sizeof(*p->shards)));
-	if (!p->shards)
-		return -ENOMEM;
-
-	err = sim_create(&p->sim);
-	if (err)
-		goto err_free_shards;
-	records_init(p, lossless);
-	err = init_shards(p) ?: mech_start(&p->mech);
-	if (err)
-		goto err_destroy_sim;
-	return 0;
-
-err_destroy_sim:
-	sim_destroy(&p->sim);
-err_free_shards:
-	free_shards(p);
-	return err;
-}
-
-static void publish(struct pipeline *p)
-{
-	struct pipeline *before;
-
-	mutex_lock(&pipelines_mutex);
-	list_for_each_entry_reverse(before, &pipelines, link) {
-		if (before->id < p->id)
-			break;
-	}
-	list_add(&p->link, &before->link);
-	mutex_unlock(&pipelines_mutex);
-	debugfs_add_pipeline(p);
-}
-
-static void free_pipeline(struct pipeline *p)
-{
-	if (p->id != HALFSYNC_ID_DEFAULT)
-		atomic_dec(&private_pipelines);
-	history_destroy(&p->history);
-	worst_destroy(&p->worst);
-	meter_put(p->meter);
-	budget_return(BUDGET_BYTES, p->bytes);
-	load_release(&p->schedule);
-	kfree(p);
-}
-
-/* On failure, returns an ERR_PTR() and puts the reason in the request. */
-struct pipeline *pipeline_create(struct halfsync_create *request, bool is_default)
-{
-	struct pipeline *p;
-	int err;
-
-	p = kzalloc(sizeof(*p), GFP_KERNEL);
-	if (!p) {
-		strscpy_pad(request->error, "out of memory", WHY_SIZE);
-		return ERR_PTR(-ENOMEM);
-	}
-
-	err = plan(p, request, is_default);
-	if (err) {
-		load_release(&p->schedule);
-		kfree(p);
-		return ERR_PTR(err);
-	}
-
-	if (is_default) {
-		strscpy(p->name, "default", sizeof(p->name));
-	} else {
-		p->id = atomic_inc_return(&last_id);
-		snprintf(p->name, sizeof(p->name), "p%u", p->id);
-		if (atomic_inc_return(&private_pipelines) > HALFSYNC_MAX_PIPELINES) {
-			p->mech.reason = "the module is at its limit of 256 private pipelines";
-			err = -ENOSPC;
-		}
-	}
-	if (!err && request->flags & HALFSYNC_CREATE_METER)
-		err = meter_get(&p->meter);
-	if (!err && p->worst.count)
-		err = worst_init(&p->worst) ?: history_start(&p->history, &p->worst);
-	err = err ?: build(p, !is_default);
-	if (err) {
-		strscpy(request->error, p->mech.reason ?: err == -ENOMEM ? "out of memory" :
-					"cannot set up its interrupts and threads", WHY_SIZE);
-		free_pipeline(p);
-		return ERR_PTR(err);
-	}
-	publish(p);
-	return p;
-}
 
 static void run_generator(struct pipeline *p, bool run, u64 now_ns)
 {
@@ -268,13 +60,13 @@ void pipeline_fetch_written(struct pipeline *p)
 }
 
 /* If this returns false, p->changed will be woken when it is worth asking again. */
-static bool colour_is_gone(struct pipeline *p, u32 colour)
+static bool epoch_has_ended(struct pipeline *p, u32 epoch)
 {
 	for_each_line(line, &p->sim) {
-		if (!sim_in_flight(line, colour))
+		if (!sim_in_flight(line, epoch))
 			continue;
-		sim_watch(line, SIM_WATCH_LAST);
-		if (sim_in_flight(line, colour))
+		sim_ask_notify(line, SIM_NOTIFY_LAST);
+		if (sim_in_flight(line, epoch))
 			return false;
 	}
 	return true;
@@ -282,7 +74,7 @@ static bool colour_is_gone(struct pipeline *p, u32 colour)
 
 static bool is_drained(struct pipeline *p)
 {
-	return colour_is_gone(p, 0) && colour_is_gone(p, 1);
+	return epoch_has_ended(p, 0) && epoch_has_ended(p, 1);
 }
 
 /* Waits for the events accepted so far. */
@@ -293,13 +85,13 @@ int pipeline_flush(struct pipeline *p)
 	pipeline_fetch_written(p);
 	if (mutex_lock_interruptible(&p->flush_mutex))
 		return -ERESTARTSYS;
-	/* An interrupted flush may have left events of the colour that comes next. */
-	err = wait_event_interruptible(p->changed.queue, colour_is_gone(p, !p->colour));
+	/* An interrupted flush may have left events of the epoch that comes next. */
+	err = wait_event_interruptible(p->changed.queue, epoch_has_ended(p, !p->epoch));
 	if (!err) {
-		p->colour = !p->colour;
+		p->epoch = !p->epoch;
 		for_each_line(line, &p->sim)
-			sim_set_colour(line, p->colour);
-		err = wait_event_interruptible(p->changed.queue, colour_is_gone(p, !p->colour));
+			sim_set_epoch(line, p->epoch);
+		err = wait_event_interruptible(p->changed.queue, epoch_has_ended(p, !p->epoch));
 	}
 	mutex_unlock(&p->flush_mutex);
 	return err;
@@ -330,8 +122,9 @@ int pipeline_shutdown(struct pipeline *p)
 }
 
 /* An exiting task takes no more signals, so it could not be killed out of a long wait. */
-static void drain_or_cancel(struct pipeline *p)
+void pipeline_drain_or_cancel(struct pipeline *p)
 {
+	stop_source(p);
 	if (!(current->flags & PF_EXITING) &&
 	    !wait_event_state(p->changed.queue, is_drained(p), (TASK_KILLABLE | TASK_FREEZABLE)))
 		return;
@@ -343,29 +136,4 @@ static void drain_or_cancel(struct pipeline *p)
 		wake_up_all(&shard->sleepers);
 	mech_cancel(&p->mech);
 	wait_event_idle(p->changed.queue, is_drained(p));
-}
-
-/* Nothing else may be using @p, except through debugfs and the list. */
-void pipeline_destroy(struct pipeline *p)
-{
-	u64 cancelled;
-
-	stop_source(p);
-	drain_or_cancel(p);
-
-	/* This waits for readers of its files, which take none of our locks for long. */
-	debugfs_remove_pipeline(p);
-	mutex_lock(&pipelines_mutex);
-	list_del(&p->link);
-	cancelled = stats_fold(p);
-	mutex_unlock(&pipelines_mutex);
-	if (cancelled)
-		pr_warn("%s: cancelled %llu events, since its owner was exiting\n", p->name,
-			cancelled);
-
-	/* The lines are closed and empty. These wait for the last handlers to return. */
-	mech_stop(&p->mech);
-	sim_destroy(&p->sim);
-	free_shards(p);
-	free_pipeline(p);
 }

@@ -6,11 +6,15 @@
 #include <linux/mutex.h>
 
 #include "common/waker.h"
-#include "debugfs.h"
 #include "history.h"
 #include "mechanisms/mechanism.h"
 #include "records.h"
-#include "rings.h"
+
+/* A directory in debugfs, and the device that owns its files' data. Either may have failed. */
+struct debugfs_dir {
+	struct dentry *dentry;
+	struct platform_device *device;
+};
 
 /* How events have ended. Per CPU. */
 struct tally {
@@ -27,8 +31,6 @@ struct tally {
  * @line: constant
  * @tally: constant
  * @has_work: the handler has more to do than count; constant
- * @timed_below: events whose hash is at most this are timed. Written under
- *	the records' lock.
  * @completed_by: completions of each tenant, if there are several
  * @writers: those who wait for a descriptor
  * @sleepers: handlers, so that their sleeps can be cut short
@@ -40,7 +42,6 @@ struct pipeline_shard {
 	struct sim_line *line;
 	struct tally __percpu *tally;
 	bool has_work;
-	u32 timed_below;
 	atomic64_t completed_by[HALFSYNC_MAX_TENANTS];
 	struct waker writers;
 	struct wait_queue_head sleepers;
@@ -56,6 +57,7 @@ struct pipeline {
 	struct cpumask cpus;
 	u64 bytes;			/* taken from the module's budget */
 	u64 burn_speed;			/* see handler_burn_speed() */
+	u32 timed_below;		/* see is_timed() */
 	struct schedule schedule;
 	struct sim_device sim;
 	struct mech mech;
@@ -68,9 +70,8 @@ struct pipeline {
 	bool shut_down;			/* set once, after the lines are closed */
 	bool cancelled;			/* set once, before the sleepers are woken */
 	struct mutex flush_mutex;
-	u32 colour;			/* of new events; under flush_mutex */
+	u32 epoch;			/* of new events; under flush_mutex */
 	struct waker changed;		/* records, room, or fewer events in flight */
-	struct rings rings;
 	struct records records;
 	struct worst worst;
 	struct history history;		/* only if worst.count is set */
@@ -88,13 +89,12 @@ static inline struct mech_shard *mech_shard_of(const struct pipeline_shard *shar
 /* The list is in order of id. */
 extern struct mutex pipelines_mutex;
 extern struct list_head pipelines;
-struct pipeline *pipeline_create(struct halfsync_create *request, bool is_default);
 int pipeline_start(struct pipeline *p);
 void pipeline_fetch_written(struct pipeline *p);
 int pipeline_flush(struct pipeline *p);
 bool pipeline_has_ended(struct pipeline *p);
 int pipeline_shutdown(struct pipeline *p);
-void pipeline_destroy(struct pipeline *p);
+void pipeline_drain_or_cancel(struct pipeline *p);
 void pipelines_pause(bool pause);
 
 #endif /* HALFSYNC_PIPELINE_H */

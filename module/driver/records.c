@@ -10,63 +10,63 @@
 #include <linux/uio.h>
 
 #include "common/compat.h"
-#include "handler.h"
-#include "pipeline.h"
+#include "records.h"
+#include "sim/sim.h"
 
 /* Records that one round trip of the lock copies out. */
-#define GULP	8
+#define PER_COPY	8
 
-void records_init(struct pipeline *p, bool lossless)
+void records_init(struct records *records, bool lossless, struct waker *changed)
 {
-	p->records.lossless = lossless;
-	p->records.tail = RINGS_FIRST_INDEX;
-	mutex_init(&p->records.ring_mutex);
-	raw_spin_lock_init(&p->records.lock);
-	INIT_LIST_HEAD(&p->records.held);
+	records->changed = changed;
+	records->lossless = lossless;
+	records->tail = RINGS_FIRST_INDEX;
+	mutex_init(&records->ring_mutex);
+	raw_spin_lock_init(&records->lock);
+	INIT_LIST_HEAD(&records->held);
 }
 
-static void count_reader(struct pipeline *p, int change)
+static void count_reader(struct records *records, int change)
 {
-	lockdep_assert_held(&p->records.lock);
-	WRITE_ONCE(p->records.readers, p->records.readers + change);
-	handler_set_timing(p, p->records.readers);
+	lockdep_assert_held(&records->lock);
+	WRITE_ONCE(records->readers, records->readers + change);
 }
 
 /* The ring exists while it has readers. Sleeps, and returns 0 or -ENOMEM. */
-int records_attach(struct pipeline *p, struct reader *reader)
+int records_attach(struct records *records, struct reader *reader)
 {
 	int err;
 
 	mutex_init(&reader->mutex);
-	mutex_lock(&p->records.ring_mutex);
-	err = p->rings.shared ? 0 : rings_alloc(&p->rings);
+	mutex_lock(&records->ring_mutex);
+	err = records->rings.shared ? 0 : rings_alloc(&records->rings);
 	if (!err) {
-		raw_spin_lock_irq(&p->records.lock);
-		reader->next = p->records.tail;
-		count_reader(p, 1);
-		raw_spin_unlock_irq(&p->records.lock);
+		raw_spin_lock_irq(&records->lock);
+		reader->next = records->tail;
+		count_reader(records, 1);
+		raw_spin_unlock_irq(&records->lock);
 	}
-	mutex_unlock(&p->records.ring_mutex);
+	mutex_unlock(&records->ring_mutex);
 	return err;
 }
 
 /* Held descriptors stay held: a lossless pipeline ends with its reader. */
-void records_detach(struct pipeline *p)
+void records_detach(struct records *records)
 {
-	mutex_lock(&p->records.ring_mutex);
-	raw_spin_lock_irq(&p->records.lock);
-	count_reader(p, -1);
-	raw_spin_unlock_irq(&p->records.lock);
-	if (!p->records.readers)
-		rings_free(&p->rings);
-	mutex_unlock(&p->records.ring_mutex);
+	mutex_lock(&records->ring_mutex);
+	raw_spin_lock_irq(&records->lock);
+	count_reader(records, -1);
+	raw_spin_unlock_irq(&records->lock);
+	if (!records->readers)
+		rings_free(&records->rings);
+	mutex_unlock(&records->ring_mutex);
 }
 
 /* In a lossless ring. More than it has entries means that userspace broke the head. */
-static u32 count_unread(struct pipeline *p)
+static u32 count_unread(struct records *records)
 {
 	/* Pairs with the consumer's release: it is done with the entries before the head. */
-	return (u32)p->records.tail - smp_load_acquire(&p->rings.shared->cq.head);
+	return (u32)records->tail - smp_load_acquire(&records->rings.shared->cq.head);
 }
 
 /* All but its reserved fields. In a ring userspace may be scribbling on it, to its own harm. */
@@ -94,28 +94,27 @@ void __no_kcsan records_fill(struct halfsync_record *record, const struct sim_ev
 	record->tenant = event->tenant;
 }
 
-static void write_record(struct pipeline *p, const struct sim_event *event)
+static void write_record(struct records *records, const struct sim_event *event)
 {
-	records_fill(&p->rings.cq[p->records.tail & (p->rings.entries - 1)], event);
-	p->records.tail++;
+	records_fill(&records->rings.cq[records->tail & (records->rings.entries - 1)], event);
+	records->tail++;
 	/* Pairs with the acquire of a consumer that has the ring mapped. */
-	smp_store_release(&p->rings.shared->cq.tail, (u32)p->records.tail);
+	smp_store_release(&records->rings.shared->cq.tail, (u32)records->tail);
 }
 
 /* Records an event whose ending is filled in, and releases it. Any context. */
-void records_put(struct pipeline *p, struct sim_event *event)
+void records_put(struct records *records, struct sim_event *event)
 {
 	struct sim_ending *ending = &event->ending;
-	struct records *records = &p->records;
 	unsigned long flags;
 	bool fits, asked;
 
 	raw_spin_lock_irqsave(&records->lock, flags);
 	fits = !records->readers || !records->lossless ||
-	       (list_empty(&records->held) && count_unread(p) < p->rings.entries);
+	       (list_empty(&records->held) && count_unread(records) < records->rings.entries);
 	/* The last reader may have gone since the caller looked, and the ring with it. */
 	if (fits && records->readers) {
-		write_record(p, event);
+		write_record(records, event);
 	} else if (!fits) {
 		/* Under the lock, since records_refill() may recycle it at once. */
 		list_add_tail(&ending->held, &records->held);
@@ -128,147 +127,114 @@ void records_put(struct pipeline *p, struct sim_event *event)
 	if (fits)
 		sim_release(event);
 	if (asked)
-		waker_wake(&p->changed);
+		waker_wake(records->changed);
 }
 
 /* Moves one held record to the ring, and returns its descriptor, if that can be done. */
-static struct sim_event *unhold(struct pipeline *p)
+static struct sim_event *unhold(struct records *records)
 {
 	struct sim_event *event = NULL;
 	struct sim_ending *ending;
 
-	raw_spin_lock_irq(&p->records.lock);
-	ending = list_first_entry_or_null(&p->records.held, struct sim_ending, held);
-	if (ending && count_unread(p) < p->rings.entries) {
+	raw_spin_lock_irq(&records->lock);
+	ending = list_first_entry_or_null(&records->held, struct sim_ending, held);
+	if (ending && count_unread(records) < records->rings.entries) {
 		list_del(&ending->held);
 		event = container_of(ending, struct sim_event, ending);
-		write_record(p, event);
+		write_record(records, event);
 	}
-	raw_spin_unlock_irq(&p->records.lock);
+	raw_spin_unlock_irq(&records->lock);
 	return event;
 }
 
 /* Uses the room that the consumer has made. Sleeps. */
-void records_refill(struct pipeline *p)
+void records_refill(struct records *records)
 {
 	struct sim_event *event;
 	u32 moved = 0;
 
-	while (moved < p->rings.entries && (event = unhold(p))) {
+	while (moved < records->rings.entries && (event = unhold(records))) {
 		sim_recycle(event);
 		moved++;
 		cond_resched();
 	}
 	if (moved)
-		waker_wake(&p->changed);
+		waker_wake(records->changed);
 }
 
-/* Also asks for p->changed to be woken at the next record. */
-bool records_available(struct pipeline *p, struct reader *reader)
+/* Also asks for @changed to be woken at the next record. */
+bool records_available(struct records *records, struct reader *reader)
 {
-	struct records *records = &p->records;
 	bool available;
 
 	raw_spin_lock_irq(&records->lock);
 	records->asked = true;
-	available = records->lossless ? count_unread(p) || !list_empty(&records->held) :
+	available = records->lossless ? count_unread(records) || !list_empty(&records->held) :
 					READ_ONCE(reader->next) != records->tail;
 	raw_spin_unlock_irq(&records->lock);
 	return available;
 }
 
 /* Userspace gets back whatever it may have scribbled there. */
-static __no_kcsan void read_record(struct pipeline *p, u64 index, struct halfsync_record *out)
+static __no_kcsan void read_record(struct records *records, u64 index, struct halfsync_record *out)
 {
-	*out = p->rings.cq[index & (p->rings.entries - 1)];
+	*out = records->rings.cq[index & (records->rings.entries - 1)];
 }
 
 /* Copies out at most @most records without consuming them. */
-static noinline_for_stack int peek(struct pipeline *p, struct reader *reader,
+static noinline_for_stack int peek(struct records *records, struct reader *reader,
 				   struct halfsync_record *out, u32 most)
 {
-	u32 entries = p->rings.entries;
+	u32 entries = records->rings.entries;
 	u64 unread, next;
 	int count;
 
-	raw_spin_lock_irq(&p->records.lock);
-	unread = p->records.lossless ? count_unread(p) : p->records.tail - reader->next;
-	if (unread > entries && p->records.lossless) {
+	raw_spin_lock_irq(&records->lock);
+	unread = records->lossless ? count_unread(records) : records->tail - reader->next;
+	if (unread > entries && records->lossless) {
 		count = -EINVAL;
 	} else {
 		reader->missed += unread - min_t(u64, unread, entries);
 		unread = min_t(u64, unread, entries);
-		next = p->records.tail - unread;
+		next = records->tail - unread;
 		WRITE_ONCE(reader->next, next);
 		for (count = 0; count < min_t(u64, unread, most); count++)
-			read_record(p, next + count, &out[count]);
+			read_record(records, next + count, &out[count]);
 	}
-	raw_spin_unlock_irq(&p->records.lock);
+	raw_spin_unlock_irq(&records->lock);
 	return count;
 }
 
-static void consume(struct pipeline *p, struct reader *reader, u32 count)
+static void consume(struct records *records, struct reader *reader, u32 count)
 {
 	reader->missed = 0;
 	WRITE_ONCE(reader->next, reader->next + count);
 	/* Pairs with count_unread(). */
-	smp_store_release(&p->rings.shared->cq.head, (u32)reader->next);
+	smp_store_release(&records->rings.shared->cq.head, (u32)reader->next);
 }
 
 /* Returns the bytes copied, which may be none. A record that faults stays unread. */
-static ssize_t copy_available(struct pipeline *p, struct reader *reader, struct iov_iter *to)
+ssize_t records_copy(struct records *records, struct reader *reader, struct iov_iter *to)
 {
-	struct halfsync_record gulp[GULP] __uninitialized;
+	struct halfsync_record some[PER_COPY] __uninitialized;
 	size_t copied, total = 0;
 	int count;
 
 	for (;;) {
-		count = peek(p, reader, gulp, min_t(size_t, iov_iter_count(to) / sizeof(*gulp), GULP));
+		count = peek(records, reader, some, min_t(size_t, iov_iter_count(to) / sizeof(*some), PER_COPY));
 		if (count <= 0)
 			return total ?: count;
 
-		gulp[0].missed = reader->missed;
-		copied = copy_to_iter(gulp, count * sizeof(*gulp), to);
-		iov_iter_revert(to, copied % sizeof(*gulp));
-		if (copied >= sizeof(*gulp))
-			consume(p, reader, copied / sizeof(*gulp));
-		total += copied - copied % sizeof(*gulp);
-		if (copied < count * sizeof(*gulp))
+		some[0].missed = reader->missed;
+		copied = copy_to_iter(some, count * sizeof(*some), to);
+		iov_iter_revert(to, copied % sizeof(*some));
+		if (copied >= sizeof(*some))
+			consume(records, reader, copied / sizeof(*some));
+		total += copied - copied % sizeof(*some);
+		if (copied < count * sizeof(*some))
 			return total ?: -EFAULT;
-		if (count < GULP)
+		if (count < PER_COPY)
 			return total;
 		cond_resched();
-	}
-}
-
-ssize_t records_read(struct pipeline *p, struct reader *reader, struct iov_iter *to, bool nowait)
-{
-	ssize_t result;
-	bool ended;
-
-	if (iov_iter_count(to) < sizeof(struct halfsync_record))
-		return -EINVAL;
-
-	for (;;) {
-		/* Before looking for records, or the last could slip in between. */
-		ended = pipeline_has_ended(p);
-		if (mutex_lock_interruptible(&reader->mutex))
-			return -ERESTARTSYS;
-		result = copy_available(p, reader, to);
-		mutex_unlock(&reader->mutex);
-		records_refill(p);
-		if (result)
-			return result;
-		if (records_available(p, reader))
-			continue;
-		if (ended)
-			return 0;
-
-		pipeline_fetch_written(p);
-		if (nowait)
-			return -EAGAIN;
-		if (wait_event_interruptible(p->changed.queue,
-					     records_available(p, reader) || pipeline_has_ended(p)))
-			return -ERESTARTSYS;
 	}
 }

@@ -6,14 +6,17 @@
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
-struct halfsync_record;
+#include "common/waker.h"
+#include "rings.h"
+
 struct iov_iter;
-struct pipeline;
 struct sim_event;
 
 /**
  * struct records - the producer's side of the completion ring
  * @lossless: never overwrite an unread record; constant
+ * @changed: what readers wait on; constant
+ * @rings: the memory
  * @ring_mutex: held while readers come and go, and the ring with them
  * @lock: guards the rest, with interrupts off
  * @readers: there are no records without one; also read locklessly
@@ -24,6 +27,8 @@ struct sim_event;
  */
 struct records {
 	bool lossless;
+	struct waker *changed;
+	struct rings rings;
 	struct mutex ring_mutex;
 	raw_spinlock_t lock;
 	u32 readers;
@@ -39,13 +44,13 @@ struct reader {
 	u64 missed;
 };
 
-void records_init(struct pipeline *p, bool lossless);
-int records_attach(struct pipeline *p, struct reader *reader);
-void records_detach(struct pipeline *p);
+void records_init(struct records *records, bool lossless, struct waker *changed);
+int records_attach(struct records *records, struct reader *reader);
+void records_detach(struct records *records);
 void records_fill(struct halfsync_record *record, const struct sim_event *event);
-void records_put(struct pipeline *p, struct sim_event *event);
-bool records_available(struct pipeline *p, struct reader *reader);
-void records_refill(struct pipeline *p);
-ssize_t records_read(struct pipeline *p, struct reader *reader, struct iov_iter *to, bool nowait);
+void records_put(struct records *records, struct sim_event *event);
+bool records_available(struct records *records, struct reader *reader);
+void records_refill(struct records *records);
+ssize_t records_copy(struct records *records, struct reader *reader, struct iov_iter *to);
 
 #endif /* HALFSYNC_DRIVER_RECORDS_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The memory that userspace may map, and the submission ring in it.
+ * The memory that userspace may map.
  *
  * The geometry in the header is for userspace alone. The kernel reads back only two
  * indices, which it bounds, and entries, which it copies before it looks at them.
@@ -8,8 +8,8 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
-#include "pipeline.h"
-#include "submit.h"
+#include "common/schedule.h"
+#include "rings.h"
 
 static size_t sq_offset(const struct rings *rings)
 {
@@ -68,54 +68,4 @@ int rings_mmap(struct rings *rings, struct vm_area_struct *vma)
 	if (vma->vm_pgoff || !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
 	return remap_vmalloc_range(vma, rings->shared, 0);
-}
-
-static int submit_entry(struct pipeline *p, u32 index, u32 flags)
-{
-	const struct rings *rings = &p->rings;
-	struct halfsync_event *entry, event;
-
-	entry = rings->sq + (size_t)(index & (rings->entries - 1)) * rings->sq_entry_size;
-	/* Userspace may change the entry under us, so only the copy is checked and used. */
-	event = data_race(*entry);
-	/* From here on, the compiler may not read the entry in place of the copy. */
-	barrier();
-	if (event.payload)
-		return -EINVAL;
-
-	/* submit_event() checks the length before it copies. */
-	return submit_event(p, &event, (struct payload) { .mapped = entry + 1 }, flags);
-}
-
-/* Submits the entries that are in the ring now. Returns the error that stopped it, if any. */
-int rings_submit(struct pipeline *p, u32 flags, u32 *accepted)
-{
-	struct rings *rings = &p->rings;
-	int err = 0;
-	u32 tail;
-
-	if (!rings->sq)
-		return -EINVAL;
-	/* Its holder may be waiting for room. */
-	if (flags & SUBMIT_NOWAIT && !mutex_trylock(&rings->sq_mutex))
-		return -EAGAIN;
-	if (!(flags & SUBMIT_NOWAIT) && mutex_lock_interruptible(&rings->sq_mutex))
-		return -ERESTARTSYS;
-
-	/* Pairs with the producer's release: the entries before the tail are filled. */
-	tail = smp_load_acquire(&rings->shared->sq.tail);
-	if (tail - rings->sq_head > rings->entries)
-		err = -EINVAL;
-	while (!err && rings->sq_head != tail) {
-		err = submit_entry(p, rings->sq_head, flags);
-		if (err == -EAGAIN || err == -ERESTARTSYS || err == -ESHUTDOWN)
-			break;
-		*accepted += !err;
-		/* Pairs with the producer's acquire: we are done with the entry. */
-		smp_store_release(&rings->shared->sq.head, ++rings->sq_head);
-		if (!err && rings->sq_head != tail)
-			err = submit_yield();
-	}
-	mutex_unlock(&rings->sq_mutex);
-	return err;
 }

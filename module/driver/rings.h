@@ -6,7 +6,6 @@
 #include <linux/mutex.h>
 #include <uapi/halfsync.h>
 
-struct pipeline;
 struct schedule;
 struct vm_area_struct;
 
@@ -39,6 +38,5 @@ size_t rings_plan(struct rings *rings, const struct schedule *schedule, u32 entr
 int rings_alloc(struct rings *rings);
 void rings_free(struct rings *rings);
 int rings_mmap(struct rings *rings, struct vm_area_struct *vma);
-int rings_submit(struct pipeline *p, u32 flags, u32 *accepted);
 
 #endif /* HALFSYNC_DRIVER_RINGS_H */

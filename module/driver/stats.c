@@ -6,6 +6,7 @@
 #include "common/compat.h"
 #include "common/cpus.h"
 #include "common/meter.h"
+#include "mechanisms/attach.h"
 #include "pipeline.h"
 #include "stats.h"
 
@@ -65,7 +66,7 @@ void stats_read(struct pipeline *p, u32 index, struct halfsync_stats *stats)
 	begin_reading(stats, p->id, index);
 	memcpy(stats->name, p->name, sizeof(stats->name));
 	stats->started_ns = READ_ONCE(p->started_ns);
-	stats->map_size = p->rings.sq_entry_size ? p->rings.size : 0;
+	stats->map_size = p->records.rings.sq_entry_size ? p->records.rings.size : 0;
 	stats->cpu_ns = p->meter ? meter_read_ns() ?: 1 : 0;
 	stats->config = p->config;
 	if (index != HALFSYNC_ALL_SHARDS)

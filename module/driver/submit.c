@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
+#include "mechanisms/attach.h"
 #include "pipeline.h"
 #include "submit.h"
 
@@ -60,7 +61,7 @@ static struct sim_event *reserve(struct pipeline_shard *shard, u32 tenant, u32 f
 			if (flags & SUBMIT_BATCH)
 				submit_raise_interrupts(p);
 			mech_fetch_written(mech_shard_of(shard), true);
-			records_refill(p);
+			records_refill(&p->records);
 			made_room = true;
 			continue;
 		}
@@ -135,7 +136,7 @@ void submit_raise_interrupts(struct pipeline *p)
 }
 
 /* Lets a long batch be preempted, and interrupted once it has something to show. */
-int submit_yield(void)
+static int submit_yield(void)
 {
 	cond_resched();
 	return signal_pending(current) ? -ERESTARTSYS : 0;
@@ -161,5 +162,55 @@ int submit_array(struct pipeline *p, struct halfsync_submit *batch, u32 flags, u
 		if (!err && ++*accepted < batch->count)
 			err = submit_yield();
 	}
+	return err;
+}
+
+static int submit_entry(struct pipeline *p, u32 index, u32 flags)
+{
+	const struct rings *rings = &p->records.rings;
+	struct halfsync_event *entry, event;
+
+	entry = rings->sq + (size_t)(index & (rings->entries - 1)) * rings->sq_entry_size;
+	/* Userspace may change the entry under us, so only the copy is checked and used. */
+	event = data_race(*entry);
+	/* From here on, the compiler may not read the entry in place of the copy. */
+	barrier();
+	if (event.payload)
+		return -EINVAL;
+
+	/* submit_event() checks the length before it copies. */
+	return submit_event(p, &event, (struct payload) { .mapped = entry + 1 }, flags);
+}
+
+/* Submits the entries that are in the ring now. Returns the error that stopped it, if any. */
+int submit_ring(struct pipeline *p, u32 flags, u32 *accepted)
+{
+	struct rings *rings = &p->records.rings;
+	int err = 0;
+	u32 tail;
+
+	if (!rings->sq)
+		return -EINVAL;
+	/* Its holder may be waiting for room. */
+	if (flags & SUBMIT_NOWAIT && !mutex_trylock(&rings->sq_mutex))
+		return -EAGAIN;
+	if (!(flags & SUBMIT_NOWAIT) && mutex_lock_interruptible(&rings->sq_mutex))
+		return -ERESTARTSYS;
+
+	/* Pairs with the producer's release: the entries before the tail are filled. */
+	tail = smp_load_acquire(&rings->shared->sq.tail);
+	if (tail - rings->sq_head > rings->entries)
+		err = -EINVAL;
+	while (!err && rings->sq_head != tail) {
+		err = submit_entry(p, rings->sq_head, flags);
+		if (err == -EAGAIN || err == -ERESTARTSYS || err == -ESHUTDOWN)
+			break;
+		*accepted += !err;
+		/* Pairs with the producer's acquire: we are done with the entry. */
+		smp_store_release(&rings->shared->sq.head, ++rings->sq_head);
+		if (!err && rings->sq_head != tail)
+			err = submit_yield();
+	}
+	mutex_unlock(&rings->sq_mutex);
 	return err;
 }

@@ -18,7 +18,7 @@ int submit_event(struct pipeline *p, const struct halfsync_event *event, struct 
 		 u32 flags);
 bool submit_would_wait(struct pipeline *p);
 void submit_raise_interrupts(struct pipeline *p);
-int submit_yield(void);
 int submit_array(struct pipeline *p, struct halfsync_submit *batch, u32 flags, u32 *accepted);
+int submit_ring(struct pipeline *p, u32 flags, u32 *accepted);
 
 #endif /* HALFSYNC_DRIVER_SUBMIT_H */

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The halfsync mechanism: a driver for the simulated device, on the exported API. */
+/*
+ * The halfsync mechanism: a driver for the simulated device, on the exported API. It is a
+ * chain of queues, one for each stage. By default that is a single queue.
+ */
 #ifndef HALFSYNC_CHAIN_H
 #define HALFSYNC_CHAIN_H
 
 #include "mechanism.h"
 
-/* What goes through the queues: an event, at its sim_priv(), or a child. */
-struct job {
+/* The item of an event, at its sim_priv(), or of a child. */
+struct chain_item {
 	struct halfsync_item item;
 	struct family *family;		/* NULL for an event */
 };
@@ -41,38 +44,43 @@ static inline struct chain_shard *chain_shard_of(struct mech_shard *shard)
 	return container_of(shard, struct chain_shard, shard);
 }
 
-static inline struct job *job_of_event(struct sim_event *event)
+static inline struct chain_item *chain_item_of_event(struct sim_event *event)
 {
 	return sim_priv(event);
 }
 
-static inline struct job *job_of_item(struct halfsync_item *item)
+static inline struct chain_item *chain_item_of(struct halfsync_item *item)
 {
-	return container_of(item, struct job, item);
+	return container_of(item, struct chain_item, item);
 }
 
 static inline struct sim_event *event_of_item(struct halfsync_item *item)
 {
-	return sim_event_of(job_of_item(item));
+	return sim_event_of(chain_item_of(item));
 }
 
 /* Tells the queue what it needs to know about an event. */
-static inline struct halfsync_item *chain_item_of(const struct mech *mech, struct sim_event *event)
+static inline struct halfsync_item *chain_fill_item(const struct mech *mech, struct sim_event *event)
 {
-	struct job *job = job_of_event(event);
+	struct chain_item *own = chain_item_of_event(event);
 	u64 deadline_ns = mech->config->deadline_ns;
 
-	job->item.key = event->key;
-	job->item.deadline_ns = deadline_ns ? event->due_ns + deadline_ns : 0;
-	job->item.flags = event->flags & (HALFSYNC_KEYED | HALFSYNC_URGENT);
-	job->item.tenant = event->tenant;
-	return &job->item;
+	own->item.key = event->key;
+	own->item.deadline_ns = deadline_ns ? event->due_ns + deadline_ns : 0;
+	own->item.flags = event->flags & (HALFSYNC_KEYED | HALFSYNC_URGENT);
+	own->item.tenant = event->tenant;
+	return &own->item;
 }
 
 /* top_half.c */
 irqreturn_t chain_top_half(int irq, void *data);
 void chain_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 budget);
 void chain_mask(void *data, u32 shard, bool masked);
+
+/* bottom_half.c */
+void chain_run(void *data, struct halfsync_item *item);
+void chain_run_stage(void *data, struct halfsync_item *item);
+void chain_drop(void *data, struct halfsync_item *item, int why);
 
 /* writers.c */
 int chain_submit(struct mech_shard *shard, struct sim_event *event, u32 flags);

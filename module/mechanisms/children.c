@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Events that wait for child jobs: the right way, and two others to compare.
+ * Events that wait for children: the right way, and two others to compare.
  *
  * A parent that blocks holds a worker. If its children queue behind other parents,
- * every worker soon waits for jobs that no worker is left to run. A second pool
+ * every worker soon waits for children that no worker is left to run. A second pool
  * avoids that, at the price of threads that mostly wait. A continuation frees the
  * worker instead.
  */
@@ -23,7 +23,7 @@
  * @left: if the parent blocks, children that have yet to run
  * @holders: likewise: the parent, and the children as one. The last ends the event.
  * @done: likewise: the children have run
- * @children: their jobs
+ * @children: their items
  */
 struct family {
 	struct sim_event *parent;
@@ -31,7 +31,7 @@ struct family {
 	atomic_t left;
 	atomic_t holders;
 	struct completion done;
-	struct job children[];
+	struct chain_item children[];
 };
 
 /* The families of one line. */
@@ -43,7 +43,7 @@ struct shard_families {
 
 static size_t family_size(const struct halfsync_config *config)
 {
-	return sizeof(struct family) + config->children * sizeof(struct job);
+	return sizeof(struct family) + config->children * sizeof(struct chain_item);
 }
 
 u64 children_shard_bytes(const struct halfsync_config *config, u32 descriptors)
@@ -73,7 +73,7 @@ static void child_ended(struct stage *stage, struct family *family)
 
 void children_run(void *data, struct halfsync_item *item)
 {
-	struct family *family = job_of_item(item)->family;
+	struct family *family = chain_item_of(item)->family;
 	struct stage *stage = data;
 	int err;
 
@@ -99,7 +99,7 @@ static void spawn_and_return(struct stage *stage, struct family *family)
 
 	for (u32 i = 0; i < stage->mech->config->children; i++)
 		halfsync_batch_add(&children, &family->children[i].item);
-	WARN_ON_ONCE(halfsync_spawn(stage->queue, &job_of_event(family->parent)->item, &children));
+	WARN_ON_ONCE(halfsync_spawn(stage->queue, &chain_item_of_event(family->parent)->item, &children));
 }
 
 static void submit_and_block(struct stage *stage, struct family *family,

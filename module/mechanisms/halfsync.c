@@ -1,66 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The synchronous half: a chain of queues whose workers call the handler. */
-#include <linux/sched/signal.h>
+/* Our mechanism: sets up a queue for each stage, between top_half.c and bottom_half.c. */
 #include <linux/slab.h>
 
 #include "chain.h"
 #include "common/budget.h"
 #include "common/cpus.h"
-
-/* The whole handler at once, for a chain of one queue without children. */
-static void run_whole(void *data, struct halfsync_item *item)
-{
-	struct stage *stage = data;
-
-	stage->run(event_of_item(item));
-}
-
-/* Waits for room in the next stage. That is what pushes back on this one. */
-static int pass_on(struct stage *next, struct halfsync_item *item)
-{
-	int err;
-
-	/* Only a writer that runs its own event gets signals. The event is accepted by now. */
-	while ((err = halfsync_submit_wait(next->queue, item))) {
-		if (err == -ESHUTDOWN || fatal_signal_pending(current))
-			return -ECANCELED;
-		schedule_timeout_killable(1);
-	}
-	return 0;
-}
-
-static void run_stage(void *data, struct halfsync_item *item)
-{
-	struct sim_event *event = event_of_item(item);
-	struct stage *stage = data;
-	struct mech *mech = stage->mech;
-	int err;
-
-	if (job_of_item(item)->family)
-		return children_run(stage, item);
-
-	if (stage == stage->chain->stages)
-		mech->handler.begin(event);
-	err = stage->works ? mech->handler.work(event) : 0;
-	if (err)
-		mech->handler.end(event, err);
-	else if (stage == stage->chain->last && mech->config->children)
-		children_spawn(stage, event);
-	else if (stage == stage->chain->last)
-		mech->handler.end(event, 0);
-	else if (pass_on(stage + 1, item))
-		mech->handler.end(event, -ECANCELED);
-}
-
-static void drop(void *data, struct halfsync_item *item, int why)
-{
-	struct sim_event *event = event_of_item(item);
-	struct stage *stage = data;
-
-	if (why == -EBUSY && event->flags & HALFSYNC_WRITTEN)
-		chain_tell_writer(stage->mech->shards[event->line->index], event);
-	stage->mech->handler.end(event, why);
-}
 
 /* The queues' setting, or NULL to let the workers follow their lines anywhere. */
 static const struct cpumask *choose_worker_cpus(const struct mech *mech, struct cpumask *cpus)
@@ -122,8 +66,8 @@ static int setup_stage(struct mech *mech, struct chain *chain, u32 index)
 	stage->mech = mech;
 	stage->works = !config->work_stage || config->work_stage == index + 1;
 	queue = create_queue(mech, stage, suffix, (struct halfsync_ops) {
-		.run = config->stages > 1 || config->children ? run_stage : run_whole,
-		.drop = drop,
+		.run = config->stages > 1 || config->children ? chain_run_stage : chain_run,
+		.drop = chain_drop,
 		.fetch = index ? NULL : chain_fetch,
 		.mask = index ? NULL : chain_mask,
 		.child = children_run,
@@ -202,7 +146,7 @@ static void chain_quiesce(struct mech *mech)
 		halfsync_drain(chain->stages[0].queue);
 }
 
-/* In the order that jobs flow, so that no queue outlives one that feeds it. */
+/* In the order that events flow, so that no queue outlives one that feeds it. */
 static void chain_teardown(struct mech *mech)
 {
 	struct chain *chain = mech->shared;
@@ -260,7 +204,7 @@ static void chain_add_stats(struct mech_shard *shard, struct halfsync_stats *sta
 const struct mech_ops mech_halfsync = {
 	.is_ours = true,
 	.workers = HALFSYNC_MAX_WORKERS,
-	.event_size = sizeof(struct job),
+	.event_size = sizeof(struct chain_item),
 	.shard_size = sizeof(struct chain_shard),
 	.top_half = chain_top_half,
 	.setup = chain_setup,

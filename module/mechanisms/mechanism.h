@@ -2,7 +2,7 @@
 /*
  * The ways to get an event from the interrupt to the handler, behind one table.
  *
- *   top_half.c, halfsync.c, children.c, writers.c  ours
+ *   halfsync.c          ours, with top_half.c, bottom_half.c, children.c and writers.c
  *   per_event.c         workqueue, workqueue-unbound, kthread-worker
  *   fifo.c              threaded, workqueue-fifo, softirq
  *   oneshot.c           oneshot, oneshot-split
@@ -10,7 +10,8 @@
  *   napi.c              napi
  *   leader_followers.c  leader-followers
  *
- * They share settings.c, threads.c for their threads, and atomic.c where they have none.
+ * They share attach.c, settings.c, threads.c for their threads, and atomic.c where
+ * they have none.
  */
 #ifndef HALFSYNC_MECHANISM_H
 #define HALFSYNC_MECHANISM_H
@@ -19,8 +20,6 @@
 #include <linux/interrupt.h>
 
 #include "sim/sim.h"
-
-struct resolver;
 
 /* What a stock top half takes from the device at a time, so that it stays short. */
 #define MECH_BUDGET	64
@@ -133,16 +132,8 @@ extern const struct mech_ops mech_halfsync, mech_leader_followers, mech_workqueu
 	mech_workqueue_unbound, mech_workqueue_fifo, mech_kthread_worker, mech_threaded,
 	mech_oneshot, mech_oneshot_split, mech_softirq, mech_inline, mech_napi;
 
-const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
-void mech_resolve(struct resolver *r);
-u64 mech_plan(struct mech *mech);
-int mech_start(struct mech *mech);
-void mech_cancel(struct mech *mech);
-void mech_stop(struct mech *mech);
-int mech_check_event(const struct mech *mech, u32 flags);
+/* attach.c: a submit operation for most mechanisms */
 int mech_post(struct mech_shard *shard, struct sim_event *event, u32 flags);
-void mech_fetch_written(struct mech_shard *shard, bool fifo_full);
-void mech_add_stats(struct mech_shard *shard, struct halfsync_stats *stats);
 
 /* atomic.c */
 u32 mech_atomic_budget(const struct mech_shard *shard);

@@ -3,9 +3,9 @@
  * What each mechanism can honour, and its defaults. halfsync_create() checks how the
  * queue's own settings relate to each other.
  */
+#include "attach.h"
 #include "common/resolver.h"
 #include "common/schedule.h"
-#include "mechanism.h"
 
 #define MAX_ATOMIC_WORK_NS	(100 * NSEC_PER_USEC)
 
@@ -84,10 +84,10 @@ static void resolve_sched(struct resolver *r)
 static void apply_latency_budget(struct resolver *r)
 {
 	struct halfsync_config *c = r->config;
-	u64 jobs = (c->work_stage ? 1 : c->stages) + c->children;
+	u64 runs = (c->work_stage ? 1 : c->stages) + c->children;
 	u64 workers = min_not_zero(c->max_workers, c->keys ? max(c->keys / c->shards, 1ULL) : 0);
-	u64 interval_ns = abi_service_interval_ns(jobs * r->schedule->mean_work_ns,
-						  jobs * r->schedule->mean_sleep_ns, workers);
+	u64 interval_ns = abi_service_interval_ns(runs * r->schedule->mean_work_ns,
+						  runs * r->schedule->mean_sleep_ns, workers);
 	u64 depth = abi_depth_for_budget(c->latency_budget_ns, interval_ns, c->stages);
 
 	if (!depth)

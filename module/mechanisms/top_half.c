@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The asynchronous half: everything that happens with interrupts off. */
+/* The top half of our mechanism, and the callbacks that the queue makes with interrupts off. */
 #include "chain.h"
 #include "common/meter.h"
 
@@ -9,7 +9,9 @@ irqreturn_t chain_top_half(int irq, void *data)
 	struct mech_shard *shard = data;
 	struct chain *chain = shard->mech->shared;
 
+	/* Acknowledge, or the line would interrupt again as soon as we return. */
 	sim_ack(shard->line);
+	/* Enqueue, and wake a worker if none is running. */
 	halfsync_interrupt(chain->stages[0].queue, shard->line->index);
 	return IRQ_HANDLED;
 }
@@ -29,8 +31,8 @@ void chain_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 budget
 
 		/* A zeroed item says all that there is to say about a plain generated event. */
 		if (!plain || event->flags & HALFSYNC_WRITTEN)
-			chain_item_of(mech, event);
-		halfsync_batch_add(&batch, &job_of_event(event)->item);
+			chain_fill_item(mech, event);
+		halfsync_batch_add(&batch, &chain_item_of_event(event)->item);
 	}
 	*items = batch;
 }

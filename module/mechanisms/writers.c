@@ -104,7 +104,7 @@ static int run_in_writer(struct mech_shard *shard, struct sim_event *event)
 	u32 tenant = event->tenant;
 	int err;
 
-	err = halfsync_submit_wait(first_queue(shard), chain_item_of(shard->mech, event));
+	err = halfsync_submit_wait(first_queue(shard), chain_fill_item(shard->mech, event));
 	if (err) {
 		sim_count_offer(shard->line, tenant, -1);
 		sim_release(event);

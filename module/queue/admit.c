@@ -10,18 +10,6 @@ bool hsq_has_room(const struct hsq_shard *shard, u32 tenant)
 	       shard->backlog.by_tenant[tenant] < queue->tenant_share;
 }
 
-/* Removes a waiting item. The caller hands it back before it drops the lock. */
-void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item)
-{
-	hsq_backlog_remove(&shard->backlog, item, hsq_list_of(item));
-	if (item->role == HSQ_WAITING && item->held)
-		hsq_backlog_release_key(&shard->backlog, item->held);
-	if (item->deadline_ns)
-		hsq_deadline_remove(&shard->deadlines, item);
-	hsq_retire(shard, item->epoch);
-	hsq_disown(item);
-}
-
 static void evict_oldest(struct hsq_shard *shard, u32 tenant)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
@@ -108,7 +96,7 @@ bool halfsync_cancel(struct halfsync_queue *queue, struct halfsync_item *item)
 		return false;
 	flags = hsq_lock(shard);
 	/* If it has moved on meanwhile, there was a moment at which it was not waiting. */
-	waiting = READ_ONCE(item->shard) == shard && READ_ONCE(item->role) <= HSQ_WAITING;
+	waiting = READ_ONCE(item->shard) == shard && hsq_is_waiting(READ_ONCE(item->role));
 	if (waiting) {
 		hsq_take_back(shard, item);
 		shard->stats.cancelled++;

@@ -3,12 +3,12 @@
 #ifndef HSQ_ADMIT_H
 #define HSQ_ADMIT_H
 
+#include "deadlines.h"
 #include "queue_trace.h"
 #include "shard.h"
 
 bool hsq_has_room(const struct hsq_shard *shard, u32 tenant);
 int hsq_make_room(struct hsq_shard *shard, u32 tenant);
-void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item);
 
 /* These two take the lock themselves, or need none. */
 struct hsq_shard *hsq_shard_for(struct halfsync_queue *queue, const struct halfsync_item *item);

@@ -17,6 +17,11 @@ enum hsq_role {
 	HSQ_PARENT,	/* suspended until its children have run */
 };
 
+static inline bool hsq_is_waiting(enum hsq_role role)
+{
+	return role == HSQ_PLAIN || role == HSQ_WAITING;
+}
+
 /* Items that may start are in one of these lists: one for each tenant and priority. */
 #define HSQ_FIRST_URGENT	HALFSYNC_MAX_TENANTS
 #define HSQ_NESTED		(2 * HALFSYNC_MAX_TENANTS)	/* children, and their parents */

@@ -11,7 +11,7 @@
 
 #include "blocking.h"
 #include "queue_trace.h"
-#include "shard.h"
+#include "source.h"
 
 /* A hard interrupt on the same CPU, straight after the last running worker has blocked. */
 static void replace_worker(struct irq_work *work)
@@ -48,7 +48,7 @@ static void hsq_sched_out(struct preempt_notifier *notifier, struct task_struct 
 
 	/* A count that is a moment old will do for the trace. */
 	trace_halfsync_block(shard->queue->name, shard->index, data_race(shard->backlog.waiting));
-	/* A full barrier, which pairs with the one in hsq_settle(). */
+	/* A full barrier, which pairs with the one in hsq_wake_and_mask(). */
 	if (atomic_dec_and_test(&shard->pool.running) && hsq_needs_worker(shard) &&
 	    !takes_over(next, shard))
 		irq_work_queue(&shard->pool.replace);
@@ -73,7 +73,7 @@ static void hsq_sched_in(struct preempt_notifier *notifier, int cpu)
 
 	atomic_inc(&shard->pool.running);
 	WRITE_ONCE(worker->state, HSQ_RUNNING);
-	WRITE_ONCE(shard->watch.progress_ns, now_ns);
+	WRITE_ONCE(shard->watchdog.progress_ns, now_ns);
 	WRITE_ONCE(worker->round, 0);
 }
 

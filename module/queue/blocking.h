@@ -2,7 +2,7 @@
 #ifndef HSQ_BLOCKING_H
 #define HSQ_BLOCKING_H
 
-#include "pool.h"
+#include "shard.h"
 
 #ifdef CONFIG_PREEMPT_NOTIFIERS
 void hsq_blocking_init(struct hsq_shard *shard);
@@ -10,7 +10,7 @@ void hsq_blocking_init(struct hsq_shard *shard);
 void hsq_notifier_start(struct hsq_worker *worker);
 void hsq_notifier_stop(struct hsq_worker *worker);
 #else
-/* The watch finds a blocked worker as it finds a slow one, only later. */
+/* The watchdog finds a blocked worker as it finds a slow one, only later. */
 static inline void hsq_blocking_init(struct hsq_shard *shard) { }
 static inline void hsq_notifier_start(struct hsq_worker *worker) { }
 static inline void hsq_notifier_stop(struct hsq_worker *worker) { }

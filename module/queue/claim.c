@@ -4,16 +4,18 @@
 
 #include "admit.h"
 #include "claim.h"
+#include "source.h"
+#include "stats.h"
 
 /* A thread that is in a callback without being a worker. */
-struct hsq_guest {
+struct hsq_caller {
 	struct list_head link;
 	struct task_struct *task;
 	struct hsq_claim *claim;
 };
 
 /* Notes what hsq_finish() will need of an unusual item. */
-void hsq_adopt(struct hsq_claim *claim, struct halfsync_item *item)
+void hsq_claim_unusual(struct hsq_claim *claim, struct halfsync_item *item)
 {
 	struct hsq_shard *shard = claim->shard;
 
@@ -109,22 +111,22 @@ void hsq_finish_unusual(struct hsq_claim *claim)
 }
 
 /* Runs and finishes a claimed item in a thread that is not one of our workers. */
-void hsq_run_as_guest(struct hsq_claim *claim, struct halfsync_item *item)
+void hsq_run_in_caller(struct hsq_claim *claim, struct halfsync_item *item)
 {
 	struct hsq_shard *shard = claim->shard;
 	struct halfsync_queue *queue = shard->queue;
-	struct hsq_guest guest = { .task = current, .claim = claim };
+	struct hsq_caller caller = { .task = current, .claim = claim };
 	unsigned long flags;
 
-	spin_lock(&queue->guests_lock);
-	list_add(&guest.link, &queue->guests);
-	spin_unlock(&queue->guests_lock);
+	spin_lock(&queue->callers_lock);
+	list_add(&caller.link, &queue->callers);
+	spin_unlock(&queue->callers_lock);
 
 	hsq_call_back(&queue->config, claim, item);
 
-	spin_lock(&queue->guests_lock);
-	list_del(&guest.link);
-	spin_unlock(&queue->guests_lock);
+	spin_lock(&queue->callers_lock);
+	list_del(&caller.link);
+	spin_unlock(&queue->callers_lock);
 
 	flags = hsq_lock(shard);
 	hsq_finish(shard, claim);
@@ -136,19 +138,19 @@ struct hsq_claim *hsq_current_claim(struct halfsync_queue *queue)
 {
 	struct hsq_worker *worker = hsq_worker_of(current);
 	struct hsq_claim *found = NULL;
-	struct hsq_guest *guest;
+	struct hsq_caller *caller;
 
 	if (worker)
 		return worker->claim.shard->queue == queue ? &worker->claim : NULL;
 
-	spin_lock(&queue->guests_lock);
-	list_for_each_entry(guest, &queue->guests, link) {
-		if (guest->task == current) {
-			found = guest->claim;
+	spin_lock(&queue->callers_lock);
+	list_for_each_entry(caller, &queue->callers, link) {
+		if (caller->task == current) {
+			found = caller->claim;
 			break;
 		}
 	}
-	spin_unlock(&queue->guests_lock);
+	spin_unlock(&queue->callers_lock);
 	return found;
 }
 
@@ -172,7 +174,8 @@ int halfsync_spawn(struct halfsync_queue *queue, struct halfsync_item *parent,
 	if (!owned)
 		return -EINVAL;
 
-	claim->role = claim->role ?: HSQ_WAITING;
+	if (claim->role == HSQ_PLAIN)
+		claim->role = HSQ_WAITING;
 	claim->parent = parent;
 	claim->children = *children;
 	return 0;
@@ -192,6 +195,6 @@ bool halfsync_step(struct halfsync_queue *queue, u32 index)
 		item = hsq_claim_next(shard, &claim);
 	hsq_unlock(shard, flags);
 	if (item)
-		hsq_run_as_guest(&claim, item);
+		hsq_run_in_caller(&claim, item);
 	return item;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Running one item: claim it under the lock, call back without it, finish under it.
- * What only keys, deadlines, timing, children and guests need is in claim.c.
+ * What only keys, deadlines, timing, children and callers need is in claim.c.
  */
 #ifndef HSQ_CLAIM_H
 #define HSQ_CLAIM_H
@@ -9,10 +9,10 @@
 #include "queue_trace.h"
 #include "shard.h"
 
-void hsq_adopt(struct hsq_claim *claim, struct halfsync_item *item);
+void hsq_claim_unusual(struct hsq_claim *claim, struct halfsync_item *item);
 void hsq_call_back_unusual(struct hsq_claim *claim, struct halfsync_item *item);
 void hsq_finish_unusual(struct hsq_claim *claim);
-void hsq_run_as_guest(struct hsq_claim *claim, struct halfsync_item *item);
+void hsq_run_in_caller(struct hsq_claim *claim, struct halfsync_item *item);
 struct hsq_claim *hsq_current_claim(struct halfsync_queue *queue);
 
 /* Claims the next item of a shard that has one ready. */
@@ -23,7 +23,7 @@ static __always_inline struct halfsync_item *hsq_claim_next(struct hsq_shard *sh
 
 	claim->epoch = item->epoch;
 	if (unlikely(item->role != HSQ_PLAIN))
-		hsq_adopt(claim, item);
+		hsq_claim_unusual(claim, item);
 	hsq_disown(item);
 	return item;
 }
@@ -33,7 +33,7 @@ static __always_inline void hsq_call_back(const struct halfsync_queue_config *co
 {
 	if (trace_halfsync_item_start_enabled())
 		trace_halfsync_item_start(config->name, claim->shard->index, item);
-	if (unlikely(claim->role > HSQ_WAITING))
+	if (unlikely(!hsq_is_waiting(claim->role)))
 		hsq_call_back_unusual(claim, item);
 	else
 		config->ops.run(config->data, item);
@@ -45,7 +45,7 @@ static __always_inline void hsq_call_back(const struct halfsync_queue_config *co
 static __always_inline void hsq_finish(struct hsq_shard *shard, struct hsq_claim *claim)
 {
 	lockdep_assert_held(&shard->lock);
-	if (unlikely(claim->role))
+	if (unlikely(claim->role != HSQ_PLAIN))
 		return hsq_finish_unusual(claim);
 	shard->stats.handled++;
 	hsq_retire(shard, claim->epoch);

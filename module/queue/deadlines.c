@@ -2,7 +2,7 @@
 /* Handing an item back when its deadline passes, wherever in the backlog it waits. */
 #include <halfsync_compat.h>
 
-#include "admit.h"
+#include "deadlines.h"
 
 #define DEADLINE_MODE	HRTIMER_MODE_ABS_PINNED_HARD
 /* Items that expire close together share an interrupt. */

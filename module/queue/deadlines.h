@@ -1,24 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Items that must start by a certain time. */
 #ifndef HSQ_DEADLINES_H
 #define HSQ_DEADLINES_H
 
-#include <halfsync.h>
-#include <linux/hrtimer.h>
-#include <linux/rbtree.h>
-
-/**
- * struct hsq_deadlines - a shard's waiting items that have one, under its lock
- * @in_order: those whose deadline was the latest so far, as most are; earliest first
- * @out_of_order: the others
- * @armed_ns: when @timer will fire, or 0
- * @timer: drops those that are overdue
- */
-struct hsq_deadlines {
-	struct list_head in_order;
-	struct rb_root_cached out_of_order;
-	u64 armed_ns;
-	struct hrtimer timer;
-};
+#include "shard.h"
 
 void hsq_deadlines_init(struct hsq_shard *shard);
 void hsq_deadline_add(struct hsq_shard *shard, struct halfsync_item *item);
@@ -27,14 +12,6 @@ struct halfsync_item *hsq_expire(struct hsq_shard *shard, u32 most);
 static inline u64 hsq_deadline_clock(const struct halfsync_queue_config *config)
 {
 	return config->clock ? config->clock(config->data) : ktime_get_ns();
-}
-
-static inline void hsq_deadline_remove(struct hsq_deadlines *deadlines, struct halfsync_item *item)
-{
-	if (likely(item->is_in_order))
-		__list_del(item->in_order.prev, item->in_order.next);
-	else
-		rb_erase_cached(&item->out_of_order, &deadlines->out_of_order);
 }
 
 #endif /* HSQ_DEADLINES_H */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The queue's part of a top half: fetch what fits, and see that a worker takes it. */
 #include "placement.h"
-#include "shard.h"
+#include "source.h"
+#include "watchdog.h"
 
 irqreturn_t halfsync_interrupt(struct halfsync_queue *queue, u32 index)
 {

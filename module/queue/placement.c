@@ -30,7 +30,7 @@ static void place(struct hsq_shard *shard, struct task_struct *task)
 {
 	const struct halfsync_queue *queue = shard->queue;
 
-	if (READ_ONCE(shard->pool.evacuated))
+	if (READ_ONCE(shard->pool.unpinned))
 		return;
 	if (queue->config.spread || set_cpus_allowed_ptr(task, cpumask_of(READ_ONCE(shard->pool.cpu))))
 		set_cpus_allowed_ptr(task, &queue->cpus);
@@ -45,7 +45,7 @@ void hsq_place_new_thread(struct hsq_shard *shard, struct task_struct *task)
 }
 
 /* Lets a thread get to its end, even if a real-time task has taken its CPU for good. */
-void hsq_free_thread(struct task_struct *task)
+void hsq_unpin_thread(struct task_struct *task)
 {
 	cpumask_var_t cpus;
 

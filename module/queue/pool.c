@@ -10,6 +10,7 @@
 
 #include "blocking.h"
 #include "placement.h"
+#include "pool.h"
 #include "priority.h"
 
 #define IDLE_TIMEOUT	HZ
@@ -17,7 +18,7 @@
 /* Should a shard with @idle idle workers have more? It wants some once any are away. */
 static bool is_short(const struct hsq_shard *shard, u32 idle)
 {
-	int away = hsq_pool_away(shard);
+	int away = hsq_blocked_or_aside(shard);
 
 	return away > 0 && idle < 2 + away / 4;
 }
@@ -63,7 +64,7 @@ static struct task_struct *create_thread(struct hsq_shard *shard, int (*function
 
 static void stop_thread(struct task_struct *task)
 {
-	hsq_free_thread(task);
+	hsq_unpin_thread(task);
 	kthread_stop(task);
 }
 
@@ -104,8 +105,8 @@ static int add_worker(struct hsq_shard *shard)
 	worker->task = task;
 	__set_bit(worker->number, pool->numbers);
 	list_add(&worker->link, &pool->workers);
-	if (pool->evacuated)
-		hsq_free_thread(task);
+	if (pool->unpinned)
+		hsq_unpin_thread(task);
 	else
 		hsq_set_priority(task, config->sched, config->priority);
 	wake_up_process(task);
@@ -230,17 +231,17 @@ int hsq_pool_start(struct hsq_shard *shard)
 }
 
 /* For a shard that is closed for good: lets its workers finish wherever they can. */
-void hsq_pool_evacuate(struct hsq_shard *shard)
+void hsq_pool_unpin(struct hsq_shard *shard)
 {
 	struct hsq_pool *pool = &shard->pool;
 	struct hsq_worker *worker;
 
 	mutex_lock(&pool->mutex);
-	WRITE_ONCE(pool->evacuated, true);
+	WRITE_ONCE(pool->unpinned, true);
 	list_for_each_entry(worker, &pool->workers, link)
-		hsq_free_thread(worker->task);
+		hsq_unpin_thread(worker->task);
 	if (pool->demoter)
-		hsq_free_thread(pool->demoter);
+		hsq_unpin_thread(pool->demoter);
 	mutex_unlock(&pool->mutex);
 }
 
@@ -256,7 +257,7 @@ void hsq_pool_stop(struct hsq_shard *shard)
 	cancel_work_sync(&pool->move);
 	cancel_work_sync(&pool->grow);
 	cancel_delayed_work_sync(&pool->shrink);
-	hsq_pool_evacuate(shard);
+	hsq_pool_unpin(shard);
 
 	/* Free none until all have stopped: the idle list links them together. */
 	list_for_each_entry(worker, &pool->workers, link)

@@ -4,7 +4,6 @@
 #include <uapi/linux/sched/types.h>
 
 #include "priority.h"
-#include "shard.h"
 
 static void set_policy(struct task_struct *task, u32 policy, u32 priority)
 {
@@ -41,7 +40,7 @@ void hsq_set_demoted(struct hsq_worker *worker, bool demoted)
 		if (worker->saved_priority)
 			set_policy(task, SCHED_NORMAL, 0);
 	} else if (worker->saved_priority && policy == SCHED_NORMAL &&
-		   !READ_ONCE(worker->claim.shard->pool.evacuated)) {
+		   !READ_ONCE(worker->claim.shard->pool.unpinned)) {
 		set_policy(task, worker->saved_policy, worker->saved_priority);
 	}
 }

@@ -2,7 +2,7 @@
 #ifndef HSQ_PRIORITY_H
 #define HSQ_PRIORITY_H
 
-#include "pool.h"
+#include "shard.h"
 
 void hsq_set_priority(struct task_struct *task, enum halfsync_sched sched, u32 priority);
 void hsq_set_demoted(struct hsq_worker *worker, bool demoted);

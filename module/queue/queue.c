@@ -5,8 +5,13 @@
 
 #include "blocking.h"
 #include "claim.h"
+#include "deadlines.h"
 #include "placement.h"
+#include "pool.h"
+#include "source.h"
+#include "stats.h"
 #include "waits.h"
+#include "watchdog.h"
 
 #define CREATE_TRACE_POINTS
 #include "queue_trace.h"
@@ -27,7 +32,10 @@ static const char *check_callbacks(const struct halfsync_queue_config *config)
 
 static const char *check_settings(const struct halfsync_queue_config *config)
 {
-	if (config->policy > HALFSYNC_CALLER_RUNS || config->sched > HALFSYNC_SCHED_RR)
+	static const char *const policies[] = { HALFSYNC_POLICY_NAMES };
+	static const char *const scheds[] = { HALFSYNC_SCHED_NAMES };
+
+	if (config->policy >= ARRAY_SIZE(policies) || config->sched >= ARRAY_SIZE(scheds))
 		return "policy or sched is unknown";
 	if (config->shards > HALFSYNC_MAX_SHARDS)
 		return "shards must be at most " __stringify(HALFSYNC_MAX_SHARDS);
@@ -90,7 +98,7 @@ static void free_queue(struct halfsync_queue *queue)
 	for_each_shard(shard, queue) {
 		hsq_pool_stop(shard);
 		/* With no item and no worker, nothing starts these again. */
-		hrtimer_cancel(&shard->watch.timer);
+		hrtimer_cancel(&shard->watchdog.timer);
 		hrtimer_cancel(&shard->source.hold_timer);
 		hrtimer_cancel(&shard->deadlines.timer);
 		hsq_keys_destroy(&shard->backlog.keys);
@@ -118,8 +126,8 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 	queue->pushes_back = halfsync_pushes_back(config->policy);
 	mutex_init(&queue->flush_mutex);
 	mutex_init(&queue->disable_mutex);
-	spin_lock_init(&queue->guests_lock);
-	INIT_LIST_HEAD(&queue->guests);
+	spin_lock_init(&queue->callers_lock);
+	INIT_LIST_HEAD(&queue->callers);
 	for_each_shard(shard, queue) {
 		shard->queue = queue;
 		shard->index = shard - queue->shards;
@@ -128,7 +136,7 @@ static struct halfsync_queue *alloc_queue(const struct halfsync_queue_config *co
 		shard->waits.until_timed = 1;
 		hsq_source_init(shard);
 		hsq_pool_init(shard);
-		hsq_watch_init(shard);
+		hsq_watchdog_init(shard);
 		hsq_deadlines_init(shard);
 	}
 	if (hsq_placement_init(queue))

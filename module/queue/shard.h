@@ -7,10 +7,10 @@
  *     fetches for itself until the device is empty.		worker.c
  *  3. A worker that blocks is replaced.				blocking.c
  *  4. A worker whose item runs far longer than the others is
- *     set aside, and replaced too.					watch.c
+ *     set aside, and replaced too.					watchdog.c
  *  5. A full queue applies its policy.				admit.c
  *
- * Each shard has one lock, and every change made under it ends in hsq_settle(). That
+ * Each shard has one lock, and every change made under it ends in hsq_wake_and_mask(). That
  * function alone wakes workers and masks the line, so a wake-up cannot be forgotten.
  * The driver's locks and the scheduler's nest inside the shard's.
  */
@@ -18,21 +18,22 @@
 #define HSQ_SHARD_H
 
 #include <linux/mutex.h>
+#include <linux/sched/clock.h>
 #include <linux/spinlock.h>
 
 #include "backlog.h"
-#include "deadlines.h"
-#include "pool.h"
-#include "source.h"
-#include "stats.h"
-#include "watch.h"
+#include "deadlines_types.h"
+#include "pool_types.h"
+#include "source_types.h"
+#include "stats_types.h"
+#include "watchdog_types.h"
 
 /**
  * struct hsq_shard - one interrupt line with its queue and workers
  * @queue: constant
  * @index: constant
  * @lock: guards the rest, with interrupts off, except where a part says otherwise
- * @unsteady: claiming or finishing an item may give hsq_settle() something to do
+ * @recheck: claiming or finishing an item may give hsq_wake_and_mask() something to do
  * @suspended: parents that wait for their children
  * @unfinished: items admitted and not yet handed back
  * @callers: items that their submitters are to run
@@ -43,7 +44,7 @@
  * @stats: the counters
  * @source: the device and its line
  * @pool: the workers
- * @watch: the timer that looks at a busy worker
+ * @watchdog: the timer that looks at a busy worker
  * @backlog: the items that wait
  * @deadlines: those of them that have one
  * @waits: how long they wait
@@ -53,7 +54,7 @@ struct hsq_shard {
 	u32 index;
 
 	raw_spinlock_t lock;
-	bool unsteady;
+	bool recheck;
 	u32 suspended;
 	u32 unfinished;
 	u32 callers;
@@ -64,7 +65,7 @@ struct hsq_shard {
 	struct halfsync_queue_stats stats;
 	struct hsq_source source;
 	struct hsq_pool pool;
-	struct hsq_watch watch;
+	struct hsq_watchdog watchdog;
 	struct hsq_backlog backlog;
 	struct hsq_deadlines deadlines;
 	struct hsq_waits waits;
@@ -85,8 +86,8 @@ struct hsq_shard {
  * @disabled: calls of halfsync_disable() and halfsync_drain() that are not undone
  * @debugfs_file: its file, if it has one
  * @debugfs_device: holds that file's data
- * @guests_lock: guards @guests; task context only
- * @guests: the claims of threads that run an item without being workers
+ * @callers_lock: guards @callers; task context only
+ * @callers: the claims of threads that run an item without being workers
  */
 struct halfsync_queue {
 	struct halfsync_queue_config config;
@@ -102,8 +103,8 @@ struct halfsync_queue {
 	u32 disabled;
 	struct dentry *debugfs_file;
 	struct platform_device *debugfs_device;
-	spinlock_t guests_lock;
-	struct list_head guests;
+	spinlock_t callers_lock;
+	struct list_head callers;
 };
 
 #define for_each_shard(shard, queue) \
@@ -113,7 +114,8 @@ struct halfsync_queue {
 /* Bounds what caller-runs starts in one shard. Further submitters wait for room. */
 #define HSQ_MAX_CALLERS	64
 
-void hsq_settle(struct hsq_shard *shard);
+/* In wake.c. It is the one call that leads from the parts of a shard back up to the whole. */
+void hsq_wake_and_mask(struct hsq_shard *shard);
 
 /* Takes the lock from any context, and returns what hsq_unlock() needs. */
 static __always_inline unsigned long hsq_lock(struct hsq_shard *shard)
@@ -143,7 +145,7 @@ static __always_inline void hsq_lock_irq(struct hsq_shard *shard)
 static __always_inline void hsq_unlock(struct hsq_shard *shard, unsigned long flags)
 	__releases(&shard->lock)
 {
-	hsq_settle(shard);
+	hsq_wake_and_mask(shard);
 	raw_spin_unlock_irqrestore(&shard->lock, flags);
 }
 
@@ -154,7 +156,7 @@ static inline u32 hsq_used(const struct hsq_shard *shard)
 }
 
 /* How many workers are asleep in a callback, or set aside. */
-static inline int hsq_pool_away(const struct hsq_shard *shard)
+static inline int hsq_blocked_or_aside(const struct hsq_shard *shard)
 {
 	return shard->stats.workers - shard->pool.idle_count - atomic_read(&shard->pool.running);
 }
@@ -178,6 +180,18 @@ static inline void hsq_retire(struct hsq_shard *shard, u32 epoch)
 	shard->unfinished--;
 	if (unlikely(epoch != shard->epoch))
 		shard->flush_left--;
+}
+
+/* Removes a waiting item. The caller hands it back before it drops the lock. */
+static inline void hsq_take_back(struct hsq_shard *shard, struct halfsync_item *item)
+{
+	hsq_backlog_remove(&shard->backlog, item, hsq_list_of(item));
+	if (item->role == HSQ_WAITING && item->held)
+		hsq_backlog_release_key(&shard->backlog, item->held);
+	if (item->deadline_ns)
+		hsq_deadline_remove(&shard->deadlines, item);
+	hsq_retire(shard, item->epoch);
+	hsq_disown(item);
 }
 
 #endif /* HSQ_SHARD_H */

@@ -3,11 +3,12 @@
 #include <halfsync_compat.h>
 
 #include "admit.h"
+#include "source.h"
 
 #define HOLD_MODE	HRTIMER_MODE_REL_PINNED_HARD
 
 /* Admits a fetched item, or hands it back and returns false. */
-static __always_inline bool screen(struct hsq_shard *shard, struct halfsync_item *item)
+static __always_inline bool admit_or_drop(struct hsq_shard *shard, struct halfsync_item *item)
 {
 	const struct halfsync_queue_config *config = &shard->queue->config;
 	int why = 0;
@@ -30,12 +31,12 @@ static __always_inline bool screen(struct hsq_shard *shard, struct halfsync_item
 }
 
 /* Returns how many items it handed back. */
-static u32 screen_all(struct hsq_shard *shard, struct halfsync_batch *batch)
+static u32 admit_or_drop_all(struct hsq_shard *shard, struct halfsync_batch *batch)
 {
 	u32 dropped = 0;
 
 	while (batch->count)
-		dropped += !screen(shard, hsq_batch_pop(batch));
+		dropped += !admit_or_drop(shard, hsq_batch_pop(batch));
 	return dropped;
 }
 
@@ -61,7 +62,7 @@ static noinline void time_one(struct hsq_shard *shard, struct list_head *last, u
 	item->admitted_ns = local_clock();
 }
 
-/* What screen() comes to for the items at the front that are plain, only sooner. */
+/* What admit_or_drop() comes to for the items at the front that are plain, only sooner. */
 static __always_inline void admit_plain(struct hsq_shard *shard, struct halfsync_batch *batch)
 {
 	u32 count, most = batch->count;
@@ -120,7 +121,7 @@ u32 hsq_fetch(struct hsq_shard *shard)
 	if (likely(queue->pushes_back && !shard->backlog.by_tenants && is_plain(batch.first)))
 		admit_plain(shard, &batch);
 	if (unlikely(batch.count))
-		admitted -= screen_all(shard, &batch);
+		admitted -= admit_or_drop_all(shard, &batch);
 	hsq_note_admitted(shard, admitted);
 	return count;
 }
@@ -139,7 +140,7 @@ bool halfsync_poll(struct halfsync_queue *queue, u32 index)
 	bool more;
 
 	hsq_poll(shard);
-	hsq_settle(shard);
+	hsq_wake_and_mask(shard);
 	more = shard->source.unread;
 	raw_spin_unlock_irqrestore(&shard->lock, flags);
 	return more;
@@ -160,7 +161,7 @@ void hsq_hold(struct hsq_shard *shard)
 	    shard->backlog.nonempty || atomic_read(&shard->pool.running))
 		return;
 	source->holding = hsq_moderation_pays(&source->moderation, local_clock(),
-					      hsq_typical_ns(&shard->watch));
+					      hsq_typical_ns(&shard->watchdog));
 	if (source->holding)
 		hrtimer_start(&source->hold_timer, hold_ns, HOLD_MODE);
 }

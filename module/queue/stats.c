@@ -10,7 +10,7 @@
 #include <linux/platform_device.h>
 #include <linux/seq_file.h>
 
-#include "shard.h"
+#include "stats.h"
 
 /* The directory exists while this copy of the library has queues. */
 static DEFINE_MUTEX(directory_mutex);

@@ -9,6 +9,8 @@
 
 #include "admit.h"
 #include "claim.h"
+#include "pool.h"
+#include "source.h"
 #include "waits.h"
 
 /* A drain that sees no item end for this long suspects that the workers are starved. */
@@ -25,7 +27,7 @@ struct waiter {
 
 /*
  * The waker does the test, which costs far less than a wake-up in vain. It wakes one
- * submitter at most, whose own hsq_settle() then wakes the next.
+ * submitter at most, whose own hsq_wake_and_mask() then wakes the next.
  */
 void hsq_wake_waiters(struct hsq_shard *shard)
 {
@@ -51,7 +53,7 @@ static int wait_until(struct hsq_shard *shard, condition_fn *condition, struct h
 
 	while (!err && !condition(shard, item)) {
 		list_add_tail(&waiter.link, &shard->waiters);
-		hsq_settle(shard);
+		hsq_wake_and_mask(shard);
 		/* The lock orders this against the wake-up, unless that has come already. */
 		if (!list_empty(&waiter.link))
 			set_current_state(state);
@@ -65,9 +67,9 @@ static int wait_until(struct hsq_shard *shard, condition_fn *condition, struct h
 	}
 	if (err && condition(shard, item))
 		err = 0;
-	/* A caller that got what it waited for is about to change the shard, and settle it. */
+	/* A caller that got what it waited for is about to change the shard, and will act on that. */
 	if (err)
-		hsq_settle(shard);
+		hsq_wake_and_mask(shard);
 	raw_spin_unlock_irqrestore(&shard->lock, flags);
 	return err;
 }
@@ -138,7 +140,7 @@ static int run_as_caller(struct hsq_shard *shard, struct halfsync_item *item)
 	/* The key may have come just after the signal. */
 	if (has_key(shard, item)) {
 		err = 0;
-		hsq_adopt(&claim, item);
+		hsq_claim_unusual(&claim, item);
 		shard->stats.admitted++;
 		shard->stats.caller_ran++;
 	} else {
@@ -150,7 +152,7 @@ static int run_as_caller(struct hsq_shard *shard, struct halfsync_item *item)
 	hsq_unlock(shard, flags);
 
 	if (!err)
-		hsq_run_as_guest(&claim, item);
+		hsq_run_in_caller(&claim, item);
 	return err;
 }
 
@@ -264,13 +266,13 @@ static int drain_shard(struct hsq_shard *shard, int state)
 
 	/* An exiting task gets no signal that could cut the wait short. */
 	if (current->flags & PF_EXITING)
-		hsq_pool_evacuate(shard);
+		hsq_pool_unpin(shard);
 	while ((err = wait_until_empty(shard, state, STARVED_TIMEOUT))) {
 		/* Only a hint, so it needs no lock. */
 		u32 unfinished = data_race(shard->unfinished);
 
 		if (err != -ETIME || unfinished == before)
-			hsq_pool_evacuate(shard);
+			hsq_pool_unpin(shard);
 		if (err != -ETIME)
 			break;
 		before = unfinished;

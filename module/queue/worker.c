@@ -13,6 +13,8 @@
 #include "blocking.h"
 #include "claim.h"
 #include "priority.h"
+#include "source.h"
+#include "watchdog.h"
 
 /* How long an urgent item may wait unseen in the device, and a sleeper for the CPU. */
 #define URGENT_ROUND_NS		(4 * NSEC_PER_USEC)
@@ -22,27 +24,27 @@
 /* About what it takes to leave the CPU. Coming back for the next event takes twice that. */
 #define LINGER_NS		(3 * NSEC_PER_USEC)
 
-/* Does hsq_settle() have anything to do, now that a running worker has claimed an item? */
-static bool is_unsettled(const struct hsq_shard *shard)
+/* Does hsq_wake_and_mask() have anything to do, now that a running worker has claimed an item? */
+static bool needs_wake_or_mask(const struct hsq_shard *shard)
 {
-	return !list_empty(&shard->waiters) || (!shard->watch.armed && hsq_needs_worker(shard)) ||
+	return !list_empty(&shard->waiters) || (!shard->watchdog.armed && hsq_needs_worker(shard)) ||
 	       (shard->source.throttled && hsq_used(shard) <= shard->queue->config.low_watermark);
 }
 
 /* How many items a worker may run before it reads the clock and the device again. */
 static u32 round_length(const struct hsq_shard *shard)
 {
-	const struct hsq_watch *watch = &shard->watch;
-	u32 round_ns = watch->round_ns;
+	const struct hsq_watchdog *watchdog = &shard->watchdog;
+	u32 round_ns = watchdog->round_ns;
 
-	if (unlikely(watch->items < watch->close_until))
+	if (unlikely(watchdog->items < watchdog->close_until))
 		return 1;
 	if (unlikely(shard->stats.urgent))
 		round_ns = URGENT_ROUND_NS;
-	else if (unlikely(watch->items < watch->sleepy_until))
+	else if (unlikely(watchdog->items < watchdog->sleepy_until))
 		round_ns = min_t(u32, round_ns, SLEEPER_ROUND_NS);
 	/* The extra 500 keeps a round well under HSQ_TYPICAL_ITEMS. */
-	return round_ns / (hsq_typical_ns(watch) + 500) + 1;
+	return round_ns / (hsq_typical_ns(watchdog) + 500) + 1;
 }
 
 /* Runs items one by one, until the round is over or none is ready. Returns how many. */
@@ -55,8 +57,8 @@ static u32 run_items(struct hsq_shard *shard, struct hsq_worker *worker)
 	do {
 		struct halfsync_item *item = hsq_claim_next(shard, &worker->claim);
 
-		if (unlikely(shard->unsteady) && is_unsettled(shard))
-			hsq_settle(shard);
+		if (unlikely(shard->recheck) && needs_wake_or_mask(shard))
+			hsq_wake_and_mask(shard);
 		raw_spin_unlock_irq(&shard->lock);
 
 		hsq_call_back(config, &worker->claim, item);
@@ -79,16 +81,16 @@ static u64 run_round(struct hsq_shard *shard, struct hsq_worker *worker, u64 now
 
 	WRITE_ONCE(worker->round, round_length(shard));
 	WRITE_ONCE(worker->began_ns, now_ns);
-	WRITE_ONCE(shard->watch.progress_ns, now_ns);
+	WRITE_ONCE(shard->watchdog.progress_ns, now_ns);
 	WRITE_ONCE(shard->pool.latest, worker);
 	worker->in_round = true;
 	count = run_items(shard, worker);
 	worker->in_round = false;
 	now_ns = local_clock();
 	if (unlikely(!READ_ONCE(worker->round)))
-		shard->watch.sleepy_until = shard->watch.items + SLEEPY_ITEMS;
+		shard->watchdog.sleepy_until = shard->watchdog.items + SLEEPY_ITEMS;
 	if (likely(READ_ONCE(worker->state) != HSQ_ASIDE))
-		hsq_note_round(&shard->watch, count, now_ns - worker->began_ns);
+		hsq_note_round(&shard->watchdog, count, now_ns - worker->began_ns);
 	return now_ns;
 }
 
@@ -103,7 +105,7 @@ static u64 poll_device(struct hsq_shard *shard, u64 now_ns)
 	if (count)
 		source->crowded = true;
 	if (unlikely(hsq_used(shard) >= source->throttle_at || shard->pool.max_running > 1))
-		hsq_settle(shard);
+		hsq_wake_and_mask(shard);
 	/* A short fetch may as well count towards the round. */
 	return count < HALFSYNC_MAX_FETCH ? now_ns : local_clock();
 }
@@ -111,7 +113,7 @@ static u64 poll_device(struct hsq_shard *shard, u64 now_ns)
 static void unlock(struct hsq_shard *shard)
 	__releases(&shard->lock)
 {
-	hsq_settle(shard);
+	hsq_wake_and_mask(shard);
 	raw_spin_unlock_irq(&shard->lock);
 }
 
@@ -153,7 +155,7 @@ static bool can_stand_by(const struct hsq_shard *shard)
  */
 static bool give_way(struct hsq_shard *shard, struct hsq_worker *worker)
 {
-	if (likely(!hsq_pool_away(shard)) || !READ_ONCE(worker->round) || !can_stand_by(shard) ||
+	if (likely(!hsq_blocked_or_aside(shard)) || !READ_ONCE(worker->round) || !can_stand_by(shard) ||
 	    single_task_running())
 		return false;
 	unlock(shard);

@@ -131,18 +131,18 @@ void sim_free_descriptors(struct sim_line *line)
 
 /*
  * Asks for one notification. The caller tests its condition afterwards, and this
- * barrier pairs with the one that comes before each sim_alert().
+ * barrier pairs with the one that comes before each sim_notify_if_asked().
  */
-void sim_watch(struct sim_line *line, int what)
+void sim_ask_notify(struct sim_line *line, int what)
 {
-	atomic_or(what, &line->watch);
+	atomic_or(what, &line->asked);
 	smp_mb__after_atomic();		/* see above */
 }
 
-void sim_alert(struct sim_line *line, int what)
+void sim_notify_if_asked(struct sim_line *line, int what)
 {
-	if (unlikely(atomic_read(&line->watch) & what)) {
-		atomic_andnot(what, &line->watch);
+	if (unlikely(atomic_read(&line->asked) & what)) {
+		atomic_andnot(what, &line->asked);
 		line->device->notify(line);
 	}
 }
@@ -154,30 +154,30 @@ static __always_inline void retire(struct sim_event *event, struct sim_line *lin
 		sim_reply(line);
 	/* Pairs with smp_rmb() in sim_in_flight(): its outcome is counted by now. */
 	smp_wmb();
-	this_cpu_inc(line->retired[event->colour]);
+	this_cpu_inc(line->retired[event->epoch]);
 }
 
 static __always_inline void recycle(struct sim_event *event, struct sim_line *line)
 {
 	if (unlikely(line->device->quota))
 		atomic_dec(&line->held_by[event->tenant]);
-	/* A full barrier, which pairs with sim_watch(). */
+	/* A full barrier, which pairs with sim_ask_notify(). */
 	llist_add(&event->link, &pool_of(event)->returned);
-	sim_alert(line, SIM_WATCH_RETURN);
+	sim_notify_if_asked(line, SIM_NOTIFY_RETURN);
 }
 
 /* Follows a full barrier, so that of two CPUs that retire the last events, one sees both. */
-static __always_inline void alert_if_last(struct sim_line *line, u32 colour)
+static __always_inline void notify_if_last(struct sim_line *line, u32 epoch)
 {
-	if (unlikely(atomic_read(&line->watch) & SIM_WATCH_LAST) && !sim_in_flight(line, colour))
-		sim_alert(line, SIM_WATCH_LAST);
+	if (unlikely(atomic_read(&line->asked) & SIM_NOTIFY_LAST) && !sim_in_flight(line, epoch))
+		sim_notify_if_asked(line, SIM_NOTIFY_LAST);
 }
 
 void sim_retire(struct sim_event *event)
 {
 	retire(event, event->line);
-	smp_mb();	/* pairs with sim_watch() */
-	alert_if_last(event->line, event->colour);
+	smp_mb();	/* pairs with sim_ask_notify() */
+	notify_if_last(event->line, event->epoch);
 }
 
 void sim_recycle(struct sim_event *event)
@@ -188,38 +188,38 @@ void sim_recycle(struct sim_event *event)
 void sim_release(struct sim_event *event)
 {
 	struct sim_line *line = event->line;
-	u32 colour = event->colour;
+	u32 epoch = event->epoch;
 
 	retire(event, line);
 	recycle(event, line);
-	alert_if_last(line, colour);
+	notify_if_last(line, epoch);
 }
 
 /*
- * Events are accepted in one of two colours. To wait for those accepted so far,
- * while more keep coming, switch colours and wait for the old one to die out.
+ * Events are accepted in one of two epochs. To wait for those accepted so far,
+ * while more keep coming, switch epochs and wait for the old one to die out.
  */
-void sim_set_colour(struct sim_line *line, u32 colour)
+void sim_set_epoch(struct sim_line *line, u32 epoch)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&line->lock, flags);
-	line->colour = colour;
+	line->epoch = epoch;
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 }
 
 /* Never too low: the retirements are read before the acceptances. */
-u64 sim_in_flight(struct sim_line *line, u32 colour)
+u64 sim_in_flight(struct sim_line *line, u32 epoch)
 {
 	u64 retired = 0, accepted;
 	unsigned long flags;
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		retired += READ_PER_CPU(per_cpu_ptr(line->retired, cpu)[colour]);
+		retired += READ_PER_CPU(per_cpu_ptr(line->retired, cpu)[epoch]);
 	smp_rmb();	/* pairs with retire() */
 	raw_spin_lock_irqsave(&line->lock, flags);
-	accepted = line->accepted[colour];
+	accepted = line->accepted[epoch];
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 	return accepted - retired;
 }

@@ -45,8 +45,8 @@ static noinline struct sim_batch take_events(struct sim_line *line, u32 budget, 
 
 	if (batch.count) {
 		trace_halfsync_fetch(line->device->name, line->index, batch.count);
-		/* The lock orders this against the refusal that set the watch. */
-		sim_alert(line, SIM_WATCH_ROOM);
+		/* The lock orders this against the refusal that asked for this. */
+		sim_notify_if_asked(line, SIM_NOTIFY_ROOM);
 	}
 	return batch;
 }
@@ -87,12 +87,12 @@ static int check_room(struct sim_line *line, u32 tenant)
 
 	/* The generator fills any gap at once, so writers may always have one event in. */
 	if (!fifo_room(line) && (line->written || line->reserved)) {
-		sim_watch(line, SIM_WATCH_ROOM);
+		sim_ask_notify(line, SIM_NOTIFY_ROOM);
 		return -EAGAIN;
 	}
 	if (fifo_has_free(&line->pools[1]) && fifo_within_quota(line, tenant))
 		return 0;
-	sim_watch(line, SIM_WATCH_RETURN);
+	sim_ask_notify(line, SIM_NOTIFY_RETURN);
 	return fifo_has_free(&line->pools[1]) && fifo_within_quota(line, tenant) ? 0 : -ENOBUFS;
 }
 
@@ -143,7 +143,7 @@ void sim_unreserve(struct sim_event *event)
 	line->reserved--;
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 	sim_recycle(event);
-	sim_alert(line, SIM_WATCH_ROOM);
+	sim_notify_if_asked(line, SIM_NOTIFY_ROOM);
 }
 
 /* A stamp has given the event an id and a due time already. */
@@ -232,7 +232,7 @@ int sim_bypass(struct sim_event *event)
 		event->origin = (struct sim_origin) { smp_processor_id(), HALFSYNC_POLLED };
 	}
 	raw_spin_unlock_irqrestore(&line->lock, flags);
-	sim_alert(line, SIM_WATCH_ROOM);
+	sim_notify_if_asked(line, SIM_NOTIFY_ROOM);
 	return err;
 }
 

@@ -34,8 +34,8 @@ static inline struct sim_event *fifo_take_free(struct sim_pool *pool)
 static inline void fifo_number(struct sim_line *line, struct sim_event *event)
 {
 	event->seq = line->seq++;
-	event->colour = line->colour;
-	line->accepted[line->colour]++;
+	event->epoch = line->epoch;
+	line->accepted[line->epoch]++;
 	line->offered++;
 }
 

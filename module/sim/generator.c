@@ -51,7 +51,7 @@ static void generate(struct sim_line *line, u64 elapsed_ns)
 	struct sim_event *event = container_of(line->pools[0].free, struct sim_event, link);
 	u64 n = line->arrivals.taken;
 
-	event->due_ns = line->epoch_ns + line->arrivals.next_ns;
+	event->due_ns = line->time_zero_ns + line->arrivals.next_ns;
 	arrivals_take(&line->arrivals);
 	if (unlikely(line->device->schedule->decorated) && !decorate(line, event, n))
 		return lose_one(line, elapsed_ns);
@@ -110,7 +110,7 @@ void sim_advance(struct sim_line *line, u64 now_ns)
 {
 	lockdep_assert_held(&line->lock);
 	if (sim_next_due(line) <= now_ns)
-		generate_due(line, now_ns - line->epoch_ns);
+		generate_due(line, now_ns - line->time_zero_ns);
 }
 
 /* Brings it all the way to the present, and returns with the line's lock. Sleeps. */
@@ -137,7 +137,7 @@ void sim_reply(struct sim_line *line)
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	now_ns = ktime_get_ns();
-	arrivals_reply(&line->arrivals, (line->paused_ns ?: now_ns) - line->epoch_ns);
+	arrivals_reply(&line->arrivals, (line->paused_ns ?: now_ns) - line->time_zero_ns);
 	sim_update_line(line, now_ns);
 	raw_spin_unlock_irqrestore(&line->lock, flags);
 }
@@ -149,7 +149,7 @@ void sim_run(struct sim_line *line, u64 now_ns)
 
 	raw_spin_lock_irqsave(&line->lock, flags);
 	if (line->paused_ns) {
-		line->epoch_ns += now_ns - line->paused_ns;
+		line->time_zero_ns += now_ns - line->paused_ns;
 		line->paused_ns = 0;
 		sim_update_line(line, now_ns);
 	}

@@ -253,7 +253,7 @@ static void init_line(struct sim_device *device, struct sim_line *line, u64 now_
 	raw_spin_lock_init(&line->lock);
 	line->seq = config->first_seq;
 	line->masked = MASKED_BY_CHIP;
-	line->epoch_ns = now_ns;
+	line->time_zero_ns = now_ns;
 	line->paused_ns = now_ns;
 	arrivals_init(&line->arrivals, device->schedule, line->index);
 	hrtimer_setup(&line->timer, timer_fired, CLOCK_MONOTONIC, TIMER_MODE);

@@ -40,7 +40,7 @@ struct irq_domain;
  * @buffer_size: bytes of @buffer
  * @flags: %HALFSYNC_KEYED, %HALFSYNC_URGENT, %HALFSYNC_WRITTEN
  * @tenant: whose it is
- * @colour: see sim_set_colour()
+ * @epoch: see sim_set_epoch()
  * @crc: for the handler
  * @start_ns: for the handler
  * @key: with %HALFSYNC_KEYED
@@ -68,7 +68,7 @@ struct sim_event {
 	u16 buffer_size;
 	u8 flags;
 	u8 tenant;
-	u8 colour;
+	u8 epoch;
 	u32 crc;
 	u64 start_ns;
 	u64 key;
@@ -120,9 +120,9 @@ struct sim_pool {
 };
 
 /* Reasons for one call of the device's notify callback. */
-#define SIM_WATCH_ROOM		BIT(0)	/* the FIFO has room again */
-#define SIM_WATCH_RETURN	BIT(1)	/* a descriptor was recycled */
-#define SIM_WATCH_LAST		BIT(2)	/* the last event of a colour was retired */
+#define SIM_NOTIFY_ROOM		BIT(0)	/* the FIFO has room again */
+#define SIM_NOTIFY_RETURN	BIT(1)	/* a descriptor was recycled */
+#define SIM_NOTIFY_LAST		BIT(2)	/* the last event of an epoch was retired */
 
 struct sim_line {
 	/* Constant. */
@@ -130,7 +130,7 @@ struct sim_line {
 	void *owner;
 	u32 index;
 	u32 irq;
-	u64 __percpu *retired;		/* two counts, by colour */
+	u64 __percpu *retired;		/* two counts, by epoch */
 
 	/* See affinity.c. Anybody may read them. */
 	u32 cpu;
@@ -143,12 +143,12 @@ struct sim_line {
 	u32 written;			/* a writer's event is among this many first ones */
 	struct arrivals arrivals;
 	u64 overflow_at;		/* the next generated event to be lost, if known */
-	u64 epoch_ns;			/* time zero of the arrivals */
+	u64 time_zero_ns;			/* time zero of the arrivals */
 	u64 paused_ns;			/* when the generator was paused, or zero */
 	bool closed;
 	u64 seq;
-	u32 colour;
-	u64 accepted[2];		/* by colour */
+	u32 epoch;
+	u64 accepted[2];		/* by epoch */
 	u64 offered;
 	u64 overrun;
 	u64 offered_by[HALFSYNC_MAX_TENANTS];
@@ -174,7 +174,7 @@ struct sim_line {
 
 	/* Lockless. */
 	struct sim_pool pools[2];	/* for the generator, and for writers */
-	atomic_t watch;			/* SIM_WATCH_* */
+	atomic_t asked;			/* SIM_NOTIFY_* */
 	atomic_t held_by[HALFSYNC_MAX_TENANTS];
 	struct delayed_work trim;	/* frees the payloads' buffers */
 } ____cacheline_aligned;
@@ -186,7 +186,7 @@ struct sim_line {
  * @descriptors: how many each pool has
  * @quota: if not zero, events that one tenant may have in flight on one line
  * @prepaid: the largest payloads have been taken from the module's budget already
- * @notify: called, in any context, for what sim_watch() asked about
+ * @notify: called, in any context, for what sim_ask_notify() asked about
  * @top_half_ran: if set, called in the hardirq after each run of a top half
  * @schedule: the load
  * @priv_size: see &struct sim_event
@@ -225,7 +225,7 @@ static inline u64 sim_next_due(const struct sim_line *line)
 {
 	if (line->paused_ns || line->arrivals.next_ns == ARRIVALS_NEVER)
 		return ARRIVALS_NEVER;
-	return line->epoch_ns + line->arrivals.next_ns;
+	return line->time_zero_ns + line->arrivals.next_ns;
 }
 
 /* line.c. The first two sleep. */
@@ -268,13 +268,13 @@ void sim_free_descriptors(struct sim_line *line);
 u64 sim_line_bytes(const struct sim_device *device);
 struct sim_event *sim_descriptor(struct sim_line *line, bool written, u32 index);
 u32 sim_index_of(const struct sim_event *event);
-void sim_watch(struct sim_line *line, int what);
-void sim_alert(struct sim_line *line, int what);
+void sim_ask_notify(struct sim_line *line, int what);
+void sim_notify_if_asked(struct sim_line *line, int what);
 void sim_retire(struct sim_event *event);
 void sim_recycle(struct sim_event *event);
 void sim_release(struct sim_event *event);
-void sim_set_colour(struct sim_line *line, u32 colour);
-u64 sim_in_flight(struct sim_line *line, u32 colour);
+void sim_set_epoch(struct sim_line *line, u32 epoch);
+u64 sim_in_flight(struct sim_line *line, u32 epoch);
 
 /* payloads.c */
 const u8 *sim_payload(const struct sim_event *event);

@@ -22,14 +22,14 @@ readme_walk() {
 	block README.md insmod
 	scripts/vm --add "$tmp/block" -- sh -e block >"$tmp/stdout"
 	grep -E '^ *[0-9]+:.*halfsync' "$tmp/stdout"
-	grep -x 'ledger: exact' "$tmp/stdout"
+	grep 'ledger: exact' "$tmp/stdout"
 	expect "$(field "$tmp/stdout" interrupts_in_hardirq)" -gt 0
 }
 
 readme_demo() {
 	block README.md 'make demo'
 	make -s demo >"$tmp/stdout" </dev/null
-	grep 'hardirq .* the top half queues it' "$tmp/stdout"
+	grep -E '^top half +\|.*\^' "$tmp/stdout"
 }
 
 sample_walk() {

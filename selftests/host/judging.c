@@ -126,7 +126,7 @@ struct result *__wrap_try_load(const struct load *load)
 
 	runs++;
 	result->load = *load;
-	load_settle(&result->load);
+	load_resolve(&result->load);
 	result->load.config.mechanism = HALFSYNC_MECH_HALFSYNC;
 	result->load.config.poll_ns = 0;
 	add_events(result, 1000, model.falls_behind_from && rate > model.falls_behind_from ?

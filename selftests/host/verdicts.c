@@ -31,7 +31,7 @@ static void stage(const char *options)
 		.ledger = { .offered = EVENTS, .completed = EVENTS },
 		.written.accepted = EVENTS,
 	};
-	load_settle(&scene.load);
+	load_resolve(&scene.load);
 	for (u64 i = 0; i < EVENTS; i++) {
 		u64 seq = given_or(c->first_seq, 0) + i;
 

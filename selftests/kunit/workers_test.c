@@ -2,7 +2,7 @@
 /* Real workers: polling, replacement, priority, placement and names. Needs three CPUs. */
 #include "bench.h"
 
-/* A busy host can make the watch step in, which hides what some cases are to show. */
+/* A busy host can make the watchdog step in, which hides what some cases are to show. */
 #define ATTEMPTS	100
 
 static void blocked_workers_are_replaced(struct kunit *test)

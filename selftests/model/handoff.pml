@@ -9,7 +9,7 @@
  * code decides by the clock is a free choice here, so the result holds for any timing.
  *
  * A callback may run or sleep for ever, so nothing may count on its end. The observer,
- * at the bottom, says what must be true whenever only callbacks and the watch are left.
+ * at the bottom, says what must be true whenever only callbacks and the watchdog are left.
  *
  * Each WITHOUT_ switch removes one step from the protocol, and must fail.
  */
@@ -36,7 +36,7 @@ mtype = { IN_QUEUE_CODE, IN_CALLBACK, ASLEEP };
 byte offered, in_device;
 bool edge, masked, interrupting;
 
-/* The shard. "seen" is hsq_settle()'s reading of "running". */
+/* The shard. "seen" is hsq_wake_and_mask()'s reading of "running". */
 bool lock, polling, throttled, holding, unread, crowded, armed, growing, replace;
 byte waiting, running, seen, idle_count = 1, workers = 1;
 
@@ -57,7 +57,7 @@ hidden byte budget, count, chosen;
 #endif
 #define can_grow	(workers < MAX_WORKERS)
 #define replaceable(w)	(in_round[w] && state[w] == RUNNING && (idle_count || can_grow))
-#define is_unsettled	((!armed && needs_worker) || (throttled && waiting <= LOW))
+#define needs_wake_or_mask	((!armed && needs_worker) || (throttled && waiting <= LOW))
 
 /* source.c */
 
@@ -80,7 +80,7 @@ inline hsq_hold()
 	fi
 }
 
-/* watch.c */
+/* watchdog.c */
 
 inline set_aside(w)
 {
@@ -94,7 +94,7 @@ inline set_aside(w)
 #endif
 }
 
-inline hsq_watch_worker()
+inline hsq_watchdog_look()
 {
 	if
 	:: replaceable(0) -> set_aside(0)
@@ -105,7 +105,7 @@ inline hsq_watch_worker()
 	fi
 }
 
-/* settle.c */
+/* wake.c */
 
 inline check_watermarks()
 {
@@ -139,11 +139,11 @@ inline start_worker()
 	fi
 }
 
-/* The part of hsq_settle() that follows its reading of "running". */
+/* The part of hsq_wake_and_mask() that follows its reading of "running". */
 inline act()
 {
 	do
-	:: seen && !armed && needs_worker -> hsq_watch_worker()
+	:: seen && !armed && needs_worker -> hsq_watchdog_look()
 	:: else -> break
 	od;
 	if
@@ -156,16 +156,16 @@ inline act()
 }
 
 /*
- * hsq_settle() is two steps, so that the notifier can come between them. The first is
+ * hsq_wake_and_mask() is two steps, so that the notifier can come between them. The first is
  * the end of the step that changed the shard.
  */
-inline settle_begin()
+inline wake_and_mask_begin()
 {
 	check_watermarks();
 	seen = running
 }
 
-inline settle_end_and_unlock()
+inline wake_and_mask_end_and_unlock()
 {
 	atomic { act(); lock = false }
 }
@@ -246,9 +246,9 @@ active proctype others()
 		:: else -> goto nothing
 		fi;
 		lock = true;
-		settle_begin()
+		wake_and_mask_begin()
 	   };
-	   settle_end_and_unlock();
+	   wake_and_mask_end_and_unlock();
 nothing:   skip
 #ifdef WITHOUT_SETTLE_AFTER_GROWTH
 	:: d_step { !lock && growing -> add_worker() }
@@ -257,7 +257,7 @@ nothing:   skip
 	/* The load of "running" overtakes the store of the item. */
 	:: d_step { !lock && offered < EVENTS && !waiting -> lock = true; offered++; seen = running };
 	   d_step { waiting++; check_watermarks() };
-	   settle_end_and_unlock()
+	   wake_and_mask_end_and_unlock()
 #endif
 	od
 }
@@ -366,12 +366,12 @@ claim:		waiting--;
 		place[me] = IN_CALLBACK;
 		if
 #ifndef WITHOUT_SETTLE_AT_CLAIM
-		:: is_unsettled || masked != (polling || throttled || holding) -> settle_begin()
+		:: needs_wake_or_mask || masked != (polling || throttled || holding) -> wake_and_mask_begin()
 #endif
 		:: else -> lock = false; goto call_back
 		fi
 	};
-	settle_end_and_unlock();
+	wake_and_mask_end_and_unlock();
 call_back:
 	do
 	:: hsq_sched_out(); hsq_sched_in()
@@ -383,8 +383,8 @@ call_back:
 		fi
 	   }
 	od;
-unlock:	atomic { settle_begin() };
-	settle_end_and_unlock();
+unlock:	atomic { wake_and_mask_begin() };
+	wake_and_mask_end_and_unlock();
 	goto serve
 }
 
@@ -413,7 +413,7 @@ init
 		assert(!in_device || masked || (unread && armed));
 		/* The line is masked only for a full queue, or for a worker that is watched. */
 		assert(!masked || (throttled && waiting > LOW) || (running && armed));
-		/* No wake-up is lost: work waits only for lack of workers, or for the watch. */
+		/* No wake-up is lost: work waits only for lack of workers, or for the watchdog. */
 		assert(!work_is_left || (!idle_count && !can_grow) || (running && armed))
 	}
 }

@@ -35,7 +35,7 @@ each_signal() {
 		eventually is_running
 		kill "-${how%:*}" $!
 		reports 0
-		grep '^ledger: exact' "$tmp/text"
+		grep 'ledger: exact' "$tmp/text"
 		grep '^verify: ok' "$tmp/text"
 	done
 }

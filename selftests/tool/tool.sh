@@ -35,7 +35,7 @@ is_plain_and_narrow() {
 missing_module() {
 	module_unload
 	cd /
-	for command in load stat top watch compare sweep bench demo; do
+	for command in load timeline stat top watch compare sweep bench demo; do
 		prints 1 "$command"
 		shows 'not loaded' 'insmod halfsync.ko' 'Secure Boot' 'another kernel'
 	done
@@ -53,7 +53,7 @@ demo_borrows_module() {
 	module_unload
 	cd "$modules"
 	prints 0 demo timeline
-	shows 'Loaded ./halfsync.ko' 'thread [0-9]+ .*handler'
+	shows 'Loaded ./halfsync.ko' '^hs/p1/0:[0-9] +\|.*0'
 	expect ! -d /sys/module/halfsync
 }
 
@@ -69,7 +69,7 @@ without_debugfs() {
 
 readable_report() {
 	prints 0 load --count 50 --rate 1k --percentiles 90,99.99 --tenants 2 --stages 2
-	shows 'offered +50 ' 'completed +50 ' ' p90 +p99.99 ' '^ledger: exact' '^  tenant ' '^  stage '
+	shows 'offered +50 ' 'completed +50 ' ' p90 +p99.99 ' 'ledger: exact' '^  tenant ' '^  stage '
 	is_plain_and_narrow
 	HALFSYNC_CLOCK=emulated prints 0 load --count 50 --time-every 5
 	shows 'emulated' 'one event in 5 was timed'
@@ -209,7 +209,7 @@ size_measures() {
 
 demo_tells_story() {
 	prints 0 demo
-	shows ' hardirq | poll ' 'handlers slept at once' '^  caller-runs ' '^winner: '
+	shows '^top half +\|.*\^' '^irq/.*zzz' '^  caller-runs ' '^winner: '
 	is_plain_and_narrow
 }
 

@@ -200,7 +200,7 @@ void bench_standard_load(struct bench *bench, unsigned int index)
 		put_rows(table, standing, trials, rows);
 	else
 		print_rows(standing, trials, rows);
-	bench_target(bench, "capacity against the best stock",
+	bench_target(bench, "capacity against the best rival",
 		     ratio_against(standing, standing->best), AT_LEAST, standard->goal, "x");
 	free(trials);
 }
@@ -228,7 +228,7 @@ static void print_summary(const struct bench *bench)
 		if (!s->ran || s->best < 0)
 			continue;
 		if (!begun)
-			printf("\n" SUMMARY, "capacity/s", "halfsync", "best stock", "",
+			printf("\n" SUMMARY, "capacity/s", "halfsync", "best rival", "",
 			       mechanism_names[REFERENCE], "ratio", "target");
 		begun = true;
 		printf(SUMMARY, loads[i].name, show_capacity(s->capacities[OURS]).s,

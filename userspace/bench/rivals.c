@@ -40,7 +40,7 @@ void bench_rare(struct bench *bench)
 	double ratio;
 
 	free(contest(bench, "--rate 2k --warmup 10ms", 250, METRIC_START_P50, &ratio));
-	bench_target(bench, "p50 start latency against the best stock", ratio, AT_LEAST, 0.9, "x");
+	bench_target(bench, "p50 start latency against the best rival", ratio, AT_LEAST, 0.9, "x");
 }
 
 /* These have no warm-up: a mechanism that starves the tool would not let it take a reading. */
@@ -118,7 +118,7 @@ void bench_closed(struct bench *bench)
 	for (size_t i = 0; i < COUNT_OF(windows); i++)
 		for (size_t j = 0; j < COUNT_OF(responses_us) && !latch_is_open(&interrupted); j++)
 			closed_loop(bench, windows[i], responses_us[j], &plain, &moderated);
-	bench_target(bench, "worst rate against the best stock", plain, AT_LEAST, 0.9, "x");
+	bench_target(bench, "worst rate against the best rival", plain, AT_LEAST, 0.9, "x");
 	bench_target(bench, "the same with --moderation 100us", moderated, AT_LEAST, 0.8, "x");
 }
 
@@ -180,6 +180,6 @@ void bench_moderation(struct bench *bench)
 	moderate(bench, "--rate 50k --arrival poisson --work 1us --warmup 10ms", &cost, &delay);
 	moderate(bench, "--rate 200k --arrival poisson --work 1us --warmup 10ms", &cost, &delay);
 	bench_target(bench, "CPU against oneshot at the same p99", cost, AT_MOST, 1.1, "x");
-	bench_target(bench, "a 100us hold adds to the longest wait", delay, AT_MOST,
+	bench_target(bench, "--moderation 100us adds to the longest wait", delay, AT_MOST,
 		     HOLD_NS / MICROSECOND, "us");
 }

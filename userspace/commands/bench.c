@@ -80,9 +80,9 @@ static void run_part(struct bench *bench, unsigned int part, json_object *skippe
 static void introduce(const struct bench *bench)
 {
 	machine_print();
-	printf("One shard, default settings, medians of %llu interleaved run%s.\n", bench->repeat,
+	printf("One interrupt line, default settings, medians of %llu interleaved run%s.\n", bench->repeat,
 	       plural(bench->repeat));
-	print_wrapped("", "Against another mechanism, a ratio over 1 means that halfsync is better. Latency is from the due time to the end of the handler in a table by capacity or by total latency, and otherwise to its start.");
+	print_wrapped("", "Against another mechanism, a ratio over 1 means that halfsync is better. The rivals are the kernel's own mechanisms in which a handler may sleep. Latency is from an event's arrival to the end of the handler in a table by capacity or by total latency, and otherwise to its start.");
 }
 
 static int run(char **arguments)
@@ -128,7 +128,7 @@ static int run(char **arguments)
 
 const struct command bench_command = {
 	.name = "bench",
-	.summary = "Measure halfsync against the stock mechanisms, and judge it",
+	.summary = "Measure halfsync against the kernel's own mechanisms, and judge it",
 	.example = "--only short,rare --mechanisms halfsync,oneshot",
 	.run = run,
 };

@@ -16,15 +16,23 @@ struct settings {
 	bool json;
 };
 
-/* In the order of enum metric. */
 static const char *const criteria[] = { "throughput", "cpu", "p50", "p99", NULL };
+static const enum metric criteria_metrics[] = {
+	METRIC_THROUGHPUT, METRIC_CPU, METRIC_START_P50, METRIC_START_P99
+};
+
+static void parse_criterion(const struct cli_option *option, const char *text, void *target)
+{
+	*(u64 *)target = criteria_metrics[option_number(option, text)];
+}
 
 static const struct cli_option options[] = {
 	REQUIRE_OPTION(struct settings, "also try moderation, and name the best that meets this"),
 	MECHANISMS_OPTION(struct settings),
 	REPEAT_OPTION(struct settings, "runs of each mechanism, in turns (3, of 250ms each)"),
 	{ OPTION(struct settings, metric, "by", "WHAT",
-		 "what decides among those that are good enough (cpu)"), .words = criteria },
+		 "what decides among those that are good enough (cpu)"),
+	  .words = criteria, .parse = parse_criterion },
 	JSON_OPTION(struct settings),
 	{ }
 };
@@ -84,7 +92,7 @@ static int compare_mechanisms(char **arguments)
 	ok = comparison_run(&comparison, &load);
 	ok &= !settings.requirement.stated || comparison_has_winner(&comparison);
 
-	load_settle(&load);
+	load_resolve(&load);
 	(settings.json ? print_json : print_text)(&load, &comparison);
 	free(comparison.trials);
 	free(load.typed);

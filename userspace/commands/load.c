@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "report/judgement.h"
 #include "report/report.h"
+#include "report/result_json.h"
 #include "report/worst.h"
 
 #define HISTOGRAM_LIMIT_NS	(100 * ABI_MS)

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "report/judgement.h"
 #include "report/report.h"
+#include "report/result_json.h"
 #include "size/plan.h"
 #include "system/machine.h"
 
@@ -109,7 +110,7 @@ static void settle_arrivals(struct settings *s)
 		add_option(s, "--arrival", arrival_names[c->arrival]);
 	}
 	settled = s->load;
-	load_settle(&settled);
+	load_resolve(&settled);
 	if (c->arrival == HALFSYNC_POISSON && c->rate < FEWEST_BURSTS * settled.config.burst &&
 	    !given(c->count) && !given(c->duration_ns)) {
 		c->count = FEWEST_BURSTS * settled.config.burst;

@@ -4,9 +4,10 @@
 #include "commands.h"
 #include "compare/capacity.h"
 #include "load/quiet.h"
-#include "report/judgement.h"
 #include "plot/plot.h"
+#include "report/judgement.h"
 #include "report/report.h"
+#include "report/result_json.h"
 #include "system/machine.h"
 
 #define RUN_NS	(250 * ABI_MS)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands.h"
 #include "report/report.h"
+#include "report/result_json.h"
 #include "report/worst.h"
 #include "system/machine.h"
 #include "timeline/text.h"

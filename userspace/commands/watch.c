@@ -6,7 +6,7 @@
 #include "report/report.h"
 
 #define READ_RECORDS	256
-#define ROW		"%-9s %5s %10s %5s %8s %5s %7s %7s %7s %7s\n"
+#define ROW		"%-9s %5s %7s %5s %8s %7s %3s %7s %7s %7s %6s\n"
 
 struct settings {
 	u64 count;
@@ -31,13 +31,10 @@ static struct text show_span(u64 from_ns, u64 to_ns)
 
 static void print_text(const struct halfsync_record *r)
 {
-	char cpus[16];
-
 	if (r->missed)
 		printf("(missed %llu records: the pipeline never waits for a reader)\n", r->missed);
-	snprintf(cpus, sizeof(cpus), "%u>%u", r->irq_cpu, r->cpu);
-	printf("%-9s %5u %10llu %5u %08x %5s %7s %7s %7s %7s\n", record_status(r), r->shard, r->seq,
-	       r->length, r->crc, cpus, show_span(r->due_ns, r->irq_ns).s,
+	printf("%-9s %5u %7llu %5u %08x %7u %3u %7s %7s %7s %6s\n", record_status(r), r->shard, r->seq,
+	       r->length, r->crc, r->irq_cpu, r->cpu, show_span(r->due_ns, r->irq_ns).s,
 	       show_span(r->irq_ns, r->start_ns).s, show_span(r->start_ns, r->done_ns).s,
 	       show_span(r->due_ns, r->done_ns).s);
 }
@@ -78,8 +75,8 @@ static int run(char **arguments)
 	if (!stats.config.rate && isatty(STDERR_FILENO))
 		complain("waiting for events; try 'echo hello > /dev/halfsync'");
 	if (!settings.json)
-		printf(ROW, "status", "shard", "seq", "bytes", "crc", "cpu", "irq", "queue",
-		       "service", "total");
+		printf(ROW, "status", "shard", "seq", "bytes", "crc", "irq-cpu", "cpu", "device",
+		       "queue", "handler", "total");
 	while (!fflush(stdout) && count && settings.count && wait_for_records(fd, deadline_ns)) {
 		count = device_read(fd, records, smaller(settings.count, READ_RECORDS));
 		settings.count -= count;

@@ -28,7 +28,12 @@
 #define PRECISE		1.02
 #define ROUGH		1.26
 
-const char *const outcome_names[] = { "loses", "falls-behind", "late", "passes" };
+const char *const outcome_names[] = {
+	[OUTCOME_LOSES] = "loses",
+	[OUTCOME_FALLS_BEHIND] = "falls-behind",
+	[OUTCOME_LATE] = "late",
+	[OUTCOME_PASSES] = "passes",
+};
 
 static bool needs_every_cpu(const struct result *result)
 {
@@ -137,7 +142,7 @@ static bool dooms(const struct result *glance, const struct requirement *whole)
 
 static bool saturated(struct probe probe)
 {
-	return probe.outcome < OUTCOME_LATE;
+	return probe.outcome == OUTCOME_LOSES || probe.outcome == OUTCOME_FALLS_BEHIND;
 }
 
 /* A run that failed, for lack of memory perhaps, says nothing about its rate. */
@@ -202,7 +207,7 @@ static bool is_hopeless(const struct requirement *requirement, const struct resu
 	for (unsigned int i = 0; i < requirement->count; i++) {
 		struct goal handler = requirement->goals[i];
 
-		if (handler.span < HALFSYNC_SPAN_SERVICE)
+		if (handler.span != HALFSYNC_SPAN_SERVICE && handler.span != HALFSYNC_SPAN_TOTAL)
 			continue;
 		handler.span = HALFSYNC_SPAN_SERVICE;
 		if (present < 0.1 && !goal_met(&handler, result))

@@ -122,7 +122,7 @@ static void print_table(const struct comparison *c, enum metric decisive)
 	char lead[40];
 
 	if (c->requirement.stated) {
-		printf(JUDGED_ROW, "", "hold", "done/s", "CPU/ev", "p50", "p99", "max", "lost",
+		printf(JUDGED_ROW, "", "delay", "done/s", "CPU/ev", "p50", "p99", "max", "lost",
 		       background, "goals");
 	} else {
 		trial_print_heading();
@@ -143,8 +143,10 @@ static void print_table(const struct comparison *c, enum metric decisive)
 
 static void print_notes(const struct comparison *c)
 {
-	printf("\np50, p99 and max are from an event's due time to the %s of its handler.\n",
+	printf("\np50, p99 and max are from an event's arrival to the %s of its handler.\n",
 	       c->requirement.stated ? "end" : "start");
+	if (c->requirement.stated)
+		puts("'delay' is the --moderation tried: how long events may wait to share a wake-up.");
 	if (has_background(c))
 		puts("'left' is the share of its CPU that the background loop kept.");
 	for (unsigned int i = 0; i < c->count; i += PER_MECHANISM)
@@ -165,13 +167,13 @@ static void print_winner(const struct comparison *c, const char *lead, const str
 
 	at += sprintf(at, "%s", r->winner->name);
 	if (hold_of(c, r->winner))
-		at += sprintf(at, " holding for %s", show_exact(UNIT_TIME, hold_of(c, r->winner)).s);
+		at += sprintf(at, " with --moderation %s", show_exact(UNIT_TIME, hold_of(c, r->winner)).s);
 	if (r->second && r->winner->runs > 1)
 		snprintf(noise, sizeof(noise), "spread %.0f%%%s", ranking_spread(r),
 			 ranking_too_close(r) ? ": too close to call" : "");
 	if (!r->second)
 		stpcpy(at, c->requirement.stated ? ", the only one to meet the requirement" :
-						   ", unopposed");
+						   ", the only one left to choose");
 	else if (r->metric == METRIC_LOST)
 		stpcpy(at, ", the only one to lose no event");
 	else

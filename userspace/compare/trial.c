@@ -5,9 +5,19 @@
 #include "trial.h"
 
 const char *const metric_names[] = {
-	"completed_per_s", "cpu_ns_per_event", "start_p50_ns", "start_p99_ns", "start_max_ns",
-	"total_p50_ns", "total_p99_ns", "total_max_ns", "queue_p50_ns", "lost", "wakeups",
-	"background_percent", NULL
+	[METRIC_THROUGHPUT] = "completed_per_s",
+	[METRIC_CPU] = "cpu_ns_per_event",
+	[METRIC_START_P50] = "start_p50_ns",
+	[METRIC_START_P99] = "start_p99_ns",
+	[METRIC_START_MAX] = "start_max_ns",
+	[METRIC_TOTAL_P50] = "total_p50_ns",
+	[METRIC_TOTAL_P99] = "total_p99_ns",
+	[METRIC_TOTAL_MAX] = "total_max_ns",
+	[METRIC_QUEUE_P50] = "queue_p50_ns",
+	[METRIC_LOST] = "lost",
+	[METRIC_WAKEUPS] = "wakeups",
+	[METRIC_BACKGROUND] = "background_percent",
+	[METRICS] = NULL,
 };
 
 struct trial *trials_of_mechanisms(const struct load *load, const struct list *chosen)
@@ -150,7 +160,8 @@ void trial_print_heading(void)
 
 void trial_print(const struct trial *trial, enum metric metric)
 {
-	bool total = metric >= METRIC_TOTAL_P50 && metric <= METRIC_TOTAL_MAX;
+	bool total = metric == METRIC_TOTAL_P50 || metric == METRIC_TOTAL_P99 ||
+		     metric == METRIC_TOTAL_MAX;
 	enum metric p50 = total ? METRIC_TOTAL_P50 : METRIC_START_P50;
 	char spread[16] = "-";
 
@@ -159,8 +170,8 @@ void trial_print(const struct trial *trial, enum metric metric)
 	printf(ROW, trial->name, show_count(trial_median(trial, METRIC_THROUGHPUT)).s,
 	       show_known_time(trial_median(trial, METRIC_CPU)).s,
 	       show_known_time(trial_median(trial, metric == METRIC_QUEUE_P50 ? metric : p50)).s,
-	       show_known_time(trial_median(trial, p50 + 1)).s,
-	       show_known_time(trial_median(trial, p50 + 2)).s,
+	       show_known_time(trial_median(trial, total ? METRIC_TOTAL_P99 : METRIC_START_P99)).s,
+	       show_known_time(trial_median(trial, total ? METRIC_TOTAL_MAX : METRIC_START_MAX)).s,
 	       show_count(round(trial_median(trial, METRIC_LOST))).s,
 	       show_count(round(trial_median(trial, METRIC_WAKEUPS))).s, spread);
 }

@@ -8,7 +8,6 @@
 #define MECHANISMS	HALFSYNC_MECHANISMS
 #define MAX_REPEATS	99
 
-/* Each span has its p50, p99 and maximum in a row. */
 enum metric {
 	METRIC_THROUGHPUT,
 	METRIC_CPU,

@@ -37,6 +37,12 @@ unsigned int device_submit(int fd, struct halfsync_submit *batch, int *error);
 /* Returns how many records it read: 0 at the end, or after a signal. */
 size_t device_read(int fd, struct halfsync_record *records, size_t room);
 
+static inline const char *record_status(const struct halfsync_record *record)
+{
+	return !record->status ? "completed" : record->status == ENOBUFS ? "evicted" :
+	       record->status == ETIMEDOUT ? "expired" : "cancelled";
+}
+
 static inline u64 counters_lost(const struct halfsync_counters *c)
 {
 	return c->overrun + c->rejected + c->evicted + c->expired + c->cancelled;

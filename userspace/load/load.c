@@ -9,7 +9,13 @@
 #define DEFAULT_BATCH		64
 #define DEFAULT_RING_BATCH	512
 
-const char *const source_names[] = { "timer", "write", "batch", "ring", NULL };
+const char *const source_names[] = {
+	[SOURCE_TIMER] = "timer",
+	[SOURCE_WRITE] = "write",
+	[SOURCE_BATCH] = "batch",
+	[SOURCE_RING] = "ring",
+	[4] = NULL,
+};
 
 static struct load *load_around(const struct cli_option *option, void *target)
 {
@@ -87,7 +93,7 @@ static const struct cli_option handler_options[] = {
 	{ SETTING(sleep_every, "sleep-every", "N", "only one event in N sleeps") },
 	{ SETTING(stages, "stages", "N", "pass events through a chain of N queues") },
 	{ SETTING(work_stage, "work-stage", "N", "only stage N, from 1, works and sleeps") },
-	{ SETTING(children, "children", "N", "jobs that each event spawns and waits for") },
+	{ SETTING(children, "children", "N", "items that each event spawns and waits for") },
 	{ SETTING(child_mode, "child-mode", "M", "how it waits") },
 	{ }
 };
@@ -101,7 +107,7 @@ static const struct cli_option queue_options[] = {
 	{ SETTING(sample_every, "sample-every", "N", "the policy sample admits one in N (10)") },
 	TIME(deadline_ns, "deadline", "shed events that are this long overdue"),
 	TIME(latency_budget_ns, "latency-budget", "cut the depth so that no event waits longer"),
-	{ SETTING(shards, "shards", "N", "interrupt lines, each with a queue (one per CPU)") },
+	{ SETTING(shards, "shards", "N", "shards: interrupt lines, each with its own queue and workers (one per CPU)") },
 	{ SETTING(min_workers, "workers", "MIN[:MAX]", "threads per shard (2:256); N is exactly N"),
 	  .parse = parse_workers },
 	{ TOOL(cpus, "cpus", "LIST", "CPUs for the workers, such as 1,4-7"),
@@ -109,7 +115,7 @@ static const struct cli_option queue_options[] = {
 	{ TOOL(spread, "spread", NULL, "let a shard that cannot keep up use idle CPUs") },
 	{ SETTING(sched, "sched", "S", "the workers' scheduling") },
 	{ SETTING(priority, "priority", "N", "their real-time priority (50)") },
-	TIME(moderation_ns, "moderation", "longest hold on interrupts (0: off)"),
+	TIME(moderation_ns, "moderation", "delay events this long at most, to save wake-ups (0: off)"),
 	TIME(poll_ns, "poll", "how long an idle worker spins before it sleeps"),
 	{ }
 };
@@ -235,7 +241,7 @@ static void check_combination(const struct load *load)
 	refuse_if(timer && given_or(load->threads, 1) > 1,
 		  "--threads needs writers: add --source write, batch or ring");
 	refuse_if(timer && load->retry, "--retry needs writers: add --source write, batch or ring");
-	refuse_if(given(load->batch) && load->source < SOURCE_BATCH,
+	refuse_if(given(load->batch) && load->source != SOURCE_BATCH && load->source != SOURCE_RING,
 		  "--batch needs --source batch or ring");
 	refuse_if(given(c->ring_entries) && load->source != SOURCE_RING,
 		  "--ring-entries needs --source ring");
@@ -243,7 +249,7 @@ static void check_combination(const struct load *load)
 		  "--warmup is part of the run, so it must be shorter than --duration");
 }
 
-static void settle_writers(struct load *load)
+static void resolve_writers(struct load *load)
 {
 	struct halfsync_config *c = &load->config;
 
@@ -292,7 +298,7 @@ void load_default_traffic(struct load *load)
 		set_default(ones[i], 1);
 }
 
-void load_settle(struct load *load)
+void load_resolve(struct load *load)
 {
 	struct halfsync_config *c = &load->config;
 
@@ -305,9 +311,9 @@ void load_settle(struct load *load)
 	set_default(&c->work_ns, 0);
 	set_default(&c->sleep_ns, 0);
 	if (load->replay)
-		replaying_settle(load);
+		replaying_resolve(load);
 	if (load->source != SOURCE_TIMER) {
-		settle_writers(load);
+		resolve_writers(load);
 		return;
 	}
 	set_default(&c->rate, load->extra.window ? 0 : DEFAULT_RATE);

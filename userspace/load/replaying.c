@@ -41,7 +41,7 @@ static u64 own_rate(const struct replay *replay)
 	return schedule_replay_rate(replay->count, last_ns(replay));
 }
 
-void replaying_settle(struct load *load)
+void replaying_resolve(struct load *load)
 {
 	struct halfsync_config *c = &load->config;
 

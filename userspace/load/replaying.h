@@ -3,12 +3,12 @@
 #ifndef REPLAYING_H
 #define REPLAYING_H
 
-#include "load.h"
+#include "description.h"
 
 /* Reads the file of --replay, which copies of @load then share. Exits on a mistake. */
 void replaying_open(struct load *load);
 /* Fills in the defaults that a file decides. */
-void replaying_settle(struct load *load);
+void replaying_resolve(struct load *load);
 /* From the start to just after the last event, at a settled load's rate. */
 u64 replaying_length_ns(const struct load *load);
 /* A settled load's events as the module takes them, for the caller to free. */

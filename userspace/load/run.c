@@ -332,7 +332,7 @@ static struct result *attempt(const struct load *wanted, bool start)
 
 	result->wanted = *wanted;
 	result->load = *wanted;
-	load_settle(&result->load);
+	load_resolve(&result->load);
 	run.fd = create_pipeline(&run);
 	if (run.fd >= 0 && start)
 		run_pipeline(&run);

@@ -10,7 +10,13 @@
 #define LETTERS		"abcdefghijklmnopqrstuvwxyz"
 #define AROUND_UNIT	" \t_-/,()[]"
 
-const char *const column_names[] = { "time", "work", "sleep", "key", NULL };
+const char *const column_names[] = {
+	[COLUMN_TIME] = "time",
+	[COLUMN_WORK] = "work",
+	[COLUMN_SLEEP] = "sleep",
+	[COLUMN_KEY] = "key",
+	[4] = NULL,
+};
 
 /* A name such as "Time (us)", as its first word and the rest, in lower case. */
 struct name {

@@ -3,7 +3,7 @@
 #ifndef INPUT_H
 #define INPUT_H
 
-#include "replay.h"
+#include "events.h"
 
 /**
  * struct input - a file that is being read

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "replay.h"
 #include "table.h"
 #include "trace.h"
 

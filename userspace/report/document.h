@@ -35,7 +35,6 @@ void put_fields(json_object *to, const void *structure, const struct abi_field *
 void put_counters(json_object *to, const struct halfsync_stats *stats);
 void put_latency(json_object *to, const struct halfsync_histogram *spans,
 		 const struct list *percentiles);
-void put_result(json_object *to, const struct result *result, const struct list *percentiles);
 void put_histograms(json_object *to, const struct halfsync_histogram *spans);
 void put_record(json_object *to, const struct halfsync_record *record);
 

@@ -11,22 +11,17 @@ const char *const span_meanings[HALFSYNC_SPANS] = {
 	[HALFSYNC_SPAN_TOTAL] = "arrival to done",
 };
 
-const char *record_status(const struct halfsync_record *record)
-{
-	return !record->status ? "completed" : record->status == ENOBUFS ? "evicted" :
-	       record->status == ETIMEDOUT ? "expired" : "cancelled";
-}
-
 void report_pipeline(FILE *to, const struct halfsync_config *c)
 {
-	fprintf(to, "%s, %s, %llu shard%s of depth %llu", mechanism_names[c->mechanism],
-		policy_names[c->policy], c->shards, plural(c->shards), c->depth);
+	fprintf(to, "%s, %s, %llu shard%s (interrupt line%s)", mechanism_names[c->mechanism],
+		policy_names[c->policy], c->shards, plural(c->shards), plural(c->shards));
+	fprintf(to, ", depth %llu", c->depth);
 	if (c->mechanism == HALFSYNC_MECH_HALFSYNC ||
 	    c->mechanism == HALFSYNC_MECH_LEADER_FOLLOWERS) {
 		fprintf(to, ", %llu", c->min_workers);
 		if (c->max_workers != c->min_workers)
-			fprintf(to, " to %llu", c->max_workers);
-		fprintf(to, " worker%s each", plural(c->max_workers));
+			fprintf(to, "-%llu", c->max_workers);
+		fprintf(to, " worker%s", plural(c->max_workers));
 	}
 	fputc('\n', to);
 }
@@ -206,7 +201,7 @@ void report_result(const struct result *result, const struct list *percentiles)
 		printf(", CPU cost unknown");
 	printf(", %llu context switches\n", result->context_switches);
 	if (result->load.background)
-		printf("background: a nice-0 loop kept %.1f%% of each shard's CPU\n",
+		printf("background: a nice-0 loop kept %.1f%% of each CPU that takes the interrupts\n",
 		       result->background_percent);
 	if (result->warmup_ns)
 		printf("warm-up: the first %s is only in the counts\n",
@@ -215,7 +210,8 @@ void report_result(const struct result *result, const struct list *percentiles)
 		printf("retries: %llu, each a new offer\n", result->retries);
 	if (result->interrupted)
 		puts("interrupted: the accepted events were drained");
-	printf("ledger: %s\n", result_ledger_fault(result) ? "WRONG" : "exact");
+	puts(result_ledger_fault(result) ? "some events are NOT accounted for (ledger: WRONG)" :
+					   "every event is accounted for (ledger: exact)");
 	if (result->load.verify)
 		report_verdict(result);
 }
@@ -239,7 +235,7 @@ void report_faults(const struct result *result)
 	const char *fault = result_ledger_fault(result);
 
 	if (fault)
-		complain("the ledger of mechanism %s is wrong: %s", mechanism, fault);
+		complain("mechanism %s did not account for every event: %s", mechanism, fault);
 	if (result->stats.counters.unacknowledged)
 		complain("the top half of mechanism %s left %llu interrupts unacknowledged", mechanism,
 			 result->stats.counters.unacknowledged);

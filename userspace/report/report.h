@@ -8,8 +8,6 @@
 
 extern const char *const span_meanings[HALFSYNC_SPANS];
 
-const char *record_status(const struct halfsync_record *record);
-
 void report_pipeline(FILE *to, const struct halfsync_config *config);
 void report_counters(const struct halfsync_stats *stats);
 void report_latency(const struct halfsync_histogram *spans, const struct list *percentiles);

@@ -13,7 +13,7 @@
 /* Waits are reported this much longer, so that advice does not sit on the very edge. */
 #define WAIT_MARGIN	1.1
 
-/* When a worker is set aside: the rules of module/queue/watch.c, on the slow side. */
+/* When a worker is set aside: the rules of module/queue/watchdog.c, on the slow side. */
 #define LONG_FACTOR	32
 #define LONG_LEAST_NS	(50 * MICROSECOND)
 #define USUAL_LOOK_NS	ABI_MS
@@ -26,7 +26,7 @@
 #define SPELL_COST_NS	(3 * MICROSECOND)
 
 /**
- * struct job - an event that a worker has looked at
+ * struct chain_item - an event that a worker has looked at
  * @n: its place in the shard's series
  * @due_ns: when it arrived
  * @start_ns: when its handler started
@@ -35,14 +35,14 @@
  * @later: the next event that waits for its key
  * @last: the last of those
  */
-struct job {
+struct chain_item {
 	u64 n;
 	u64 due_ns;
 	u64 start_ns;
 	u64 left_ns;
 	u64 wake_ns;
-	struct job *later;
-	struct job *last;
+	struct chain_item *later;
+	struct chain_item *last;
 };
 
 /**
@@ -70,7 +70,7 @@ struct shard {
 	u32 workers;
 	u32 held;
 	u32 aside;
-	struct job *holders[HALFSYNC_MAX_WORKERS];
+	struct chain_item *holders[HALFSYNC_MAX_WORKERS];
 };
 
 static void observe(struct shard *shard, enum halfsync_span span, u64 ns)
@@ -83,11 +83,11 @@ static void observe(struct shard *shard, enum halfsync_span span, u64 ns)
 }
 
 /* Returns the next job of its key, if one waits. */
-static struct job *finish(struct shard *shard, struct job *job)
+static struct chain_item *finish(struct shard *shard, struct chain_item *job)
 {
 	u64 wait_ns = (job->start_ns - job->due_ns) * WAIT_MARGIN;
 	u64 service_ns = shard->now_ns - job->start_ns;
-	struct job *later = job->later;
+	struct chain_item *later = job->later;
 
 	/* An event may spend all of its wait in the device, or all of it in the queue. */
 	observe(shard, HALFSYNC_SPAN_IRQ, wait_ns);
@@ -114,7 +114,7 @@ static void count_backlog(struct shard *shard)
 	shard->forecast->backlog = larger(shard->forecast->backlog, backlog);
 }
 
-static void hold(struct shard *shard, struct job *job, u64 wake_ns)
+static void hold(struct shard *shard, struct chain_item *job, u64 wake_ns)
 {
 	u32 place = shard->held++;
 
@@ -124,16 +124,16 @@ static void hold(struct shard *shard, struct job *job, u64 wake_ns)
 	shard->holders[place] = job;
 }
 
-static u64 key_of(const struct shard *shard, const struct job *job)
+static u64 key_of(const struct shard *shard, const struct chain_item *job)
 {
 	return schedule_event(shard->unread.schedule, shard->unread.shard, job->n).key;
 }
 
 /* Puts @job behind a holder of its key, if there is one. */
-static bool waits_for_key(struct shard *shard, struct job *job)
+static bool waits_for_key(struct shard *shard, struct chain_item *job)
 {
 	for (u32 i = 0; shard->unread.schedule->config.keys && i < shard->held; i++) {
-		struct job *holder = shard->holders[i];
+		struct chain_item *holder = shard->holders[i];
 
 		if (key_of(shard, holder) == key_of(shard, job)) {
 			(holder->later ? holder->last : holder)->later = job;
@@ -145,10 +145,10 @@ static bool waits_for_key(struct shard *shard, struct job *job)
 }
 
 /* The oldest event that is due and may run, or NULL. */
-static struct job *next_job(struct shard *shard)
+static struct chain_item *next_job(struct shard *shard)
 {
 	while (shard->unread.next_ns <= shard->now_ns) {
-		struct job *job = zalloc(1, sizeof(*job));
+		struct chain_item *job = zalloc(1, sizeof(*job));
 
 		job->n = shard->unread.taken;
 		job->due_ns = shard->unread.next_ns;
@@ -178,7 +178,7 @@ static u64 work_in_turn(struct shard *shard, u64 work_ns)
 }
 
 /* Starts @job and does its work. False if it is set aside first. */
-static bool work(struct shard *shard, struct job *job)
+static bool work(struct shard *shard, struct chain_item *job)
 {
 	u64 work_ns = schedule_work_ns(shard->unread.schedule, schedule_id(shard->unread.shard, job->n));
 
@@ -198,7 +198,7 @@ static bool work(struct shard *shard, struct job *job)
 }
 
 /* After its work: true if @job now sleeps. */
-static bool sleeps(struct shard *shard, struct job *job)
+static bool sleeps(struct shard *shard, struct chain_item *job)
 {
 	u64 sleep_ns = schedule_sleep_ns(shard->unread.schedule, schedule_id(shard->unread.shard, job->n));
 
@@ -211,7 +211,7 @@ static bool sleeps(struct shard *shard, struct job *job)
 }
 
 /* One worker's turn on the CPU. It starts with @job, if that is given. */
-static void run_worker(struct shard *shard, struct job *job)
+static void run_worker(struct shard *shard, struct chain_item *job)
 {
 	while ((job = job ?: next_job(shard)) && work(shard, job) && !sleeps(shard, job))
 		job = finish(shard, job);
@@ -220,7 +220,7 @@ static void run_worker(struct shard *shard, struct job *job)
 /* Gives the time until @until_ns to the oldest job that is set aside. True if that is enough. */
 static bool run_aside(struct shard *shard, u64 until_ns)
 {
-	struct job **oldest = &shard->holders[shard->aside - 1], *job = *oldest;
+	struct chain_item **oldest = &shard->holders[shard->aside - 1], *job = *oldest;
 	u64 spent_ns = smaller(job->left_ns, excess(until_ns - shard->now_ns, SPELL_COST_NS));
 
 	job->left_ns -= spent_ns;

@@ -45,7 +45,7 @@ static struct load run_of(const struct question *q, const struct plan *plan, boo
 	struct load load = plan_apply(plan, q->load);
 	struct halfsync_config *c = &load.config;
 
-	load_settle(&load);
+	load_resolve(&load);
 	if (load.replay)
 		return load;
 	if (kept_up)

@@ -9,7 +9,12 @@
 #include "idle.h"
 #include "machine.h"
 
-const char *const clock_names[] = { "wall", "emulated", "instructions", NULL };
+const char *const clock_names[] = {
+	[CLOCK_WALL] = "wall",
+	[CLOCK_EMULATED] = "emulated",
+	[CLOCK_INSTRUCTIONS] = "instructions",
+	[3] = NULL,
+};
 
 static bool cpu_is_emulated(void)
 {

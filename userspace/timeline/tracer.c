@@ -50,7 +50,7 @@ static u64 suitable_bytes(const struct load *wanted)
 	struct load load = *wanted;
 	double events;
 
-	load_settle(&load);
+	load_resolve(&load);
 	events = load.replay ? load.replay->count : load.config.count ?:
 		 (load.config.rate ?: 200e3) * (load.config.duration_ns ?: ABI_YEAR) / 1e9;
 	events *= given_or(load.config.stages, 1) + given_or(load.config.children, 0);

@@ -92,7 +92,7 @@ enum halfsync_child_mode {
  * @tenants: sharers of each shard's depth and service
  * @stages: queues in a chain
  * @work_stage: the one stage, from 1, that works and sleeps; 0 is all
- * @children: jobs that each event spawns
+ * @children: items that each event spawns
  * @child_mode: &enum halfsync_child_mode
  * @rate: generated events per second, over all shards; 0 turns the generator off
  * @arrival: &enum halfsync_arrival

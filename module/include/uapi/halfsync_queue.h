@@ -30,7 +30,10 @@ enum halfsync_policy {
 	HALFSYNC_CALLER_RUNS,
 };
 
-#define HALFSYNC_POLICY_NAMES	"backpressure", "reject", "drop-oldest", "sample", "caller-runs"
+#define HALFSYNC_POLICY_NAMES \
+	[HALFSYNC_BACKPRESSURE] = "backpressure", [HALFSYNC_REJECT] = "reject", \
+	[HALFSYNC_DROP_OLDEST] = "drop-oldest", [HALFSYNC_SAMPLE] = "sample", \
+	[HALFSYNC_CALLER_RUNS] = "caller-runs"
 
 /**
  * enum halfsync_sched - how workers are scheduled
@@ -47,6 +50,8 @@ enum halfsync_sched {
 	HALFSYNC_SCHED_RR,
 };
 
-#define HALFSYNC_SCHED_NAMES	"adaptive", "other", "fifo", "rr"
+#define HALFSYNC_SCHED_NAMES \
+	[HALFSYNC_SCHED_ADAPTIVE] = "adaptive", [HALFSYNC_SCHED_OTHER] = "other", \
+	[HALFSYNC_SCHED_FIFO] = "fifo", [HALFSYNC_SCHED_RR] = "rr"
 
 #endif /* _UAPI_HALFSYNC_QUEUE_H */

@@ -2,9 +2,11 @@
 /* What a shard does about its state, after any change to it. */
 #include <linux/sched.h>
 
+#include "pool.h"
 #include "queue_trace.h"
-#include "shard.h"
+#include "source.h"
 #include "waits.h"
+#include "watchdog.h"
 
 /* With spread, another CPU is worth its wake-up for a backlog that takes this long. */
 #define SPREAD_BACKLOG_NS	(50 * NSEC_PER_USEC)
@@ -58,10 +60,10 @@ static void start_worker(struct hsq_shard *shard)
 	bool polling = false;
 
 	if ((shard->backlog.nonempty || source->unread) && wake_worker(shard)) {
-		WRITE_ONCE(shard->watch.progress_ns, 0);
+		WRITE_ONCE(shard->watchdog.progress_ns, 0);
 		/* If events crowded the last worker, do not wait for a second interrupt. */
 		polling = (source->polling || source->crowded || source->unread) &&
-			  shard->watch.stall_ns && !source->throttled && !source->closed;
+			  shard->watchdog.stall_ns && !source->throttled && !source->closed;
 		source->crowded = false;
 	}
 	WRITE_ONCE(source->polling, polling);
@@ -69,7 +71,7 @@ static void start_worker(struct hsq_shard *shard)
 
 static bool should_spread(struct hsq_shard *shard, u32 running, bool stalled)
 {
-	u64 backlog_ns = shard->backlog.waiting * hsq_typical_ns(&shard->watch);
+	u64 backlog_ns = shard->backlog.waiting * hsq_typical_ns(&shard->watchdog);
 
 	return shard->backlog.nonempty && (stalled || backlog_ns > running * SPREAD_BACKLOG_NS);
 }
@@ -88,16 +90,16 @@ static void set_mask(struct hsq_shard *shard)
 }
 
 /**
- * hsq_settle() - give a shard the workers, the mask and the timer that it needs now
+ * hsq_wake_and_mask() - give a shard the workers, the mask and the timer that it needs now
  * @shard: locked
  *
  * No wake-up is lost. If a worker is running, it will either take the lock again and
  * see what we see, or block, and then hsq_sched_out() has this function called again.
  */
-void hsq_settle(struct hsq_shard *shard)
+void hsq_wake_and_mask(struct hsq_shard *shard)
 {
 	struct hsq_source *source = &shard->source;
-	struct hsq_watch *watch = &shard->watch;
+	struct hsq_watchdog *watchdog = &shard->watchdog;
 	bool stalled = false;
 	u32 running;
 
@@ -106,8 +108,8 @@ void hsq_settle(struct hsq_shard *shard)
 
 	/* Pairs with hsq_sched_out(): it sees the work, or we see that it has stopped. */
 	smp_mb();
-	if (!watch->armed && atomic_read(&shard->pool.running) && hsq_needs_worker(shard))
-		stalled = hsq_watch_worker(shard);
+	if (!watchdog->armed && atomic_read(&shard->pool.running) && hsq_needs_worker(shard))
+		stalled = hsq_watchdog_look(shard);
 
 	running = atomic_read(&shard->pool.running);
 	if (!running)
@@ -116,11 +118,11 @@ void hsq_settle(struct hsq_shard *shard)
 		wake_worker(shard);
 
 	/* After one worker is set aside, another may be running that needs watching too. */
-	if (watch->armed ? source->polling && watch->distant :
+	if (watchdog->armed ? source->polling && watchdog->distant :
 			   source->polling || source->unread || (stalled && running))
-		hsq_watch_arm(shard);
+		hsq_watchdog_arm(shard);
 	set_mask(shard);
 	if (unlikely(!list_empty(&shard->waiters)))
 		hsq_wake_waiters(shard);
-	shard->unsteady = !list_empty(&shard->waiters) || !watch->armed || source->throttled;
+	shard->recheck = !list_empty(&shard->waiters) || !watchdog->armed || source->throttled;
 }

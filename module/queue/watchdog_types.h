@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HSQ_WATCH_H
-#define HSQ_WATCH_H
+#ifndef HSQ_WATCHDOG_TYPES_H
+#define HSQ_WATCHDOG_TYPES_H
 
 #include <linux/hrtimer.h>
-#include <linux/sched/clock.h>
-
-struct hsq_shard;
 
 /* The typical item's time is a mean over about this many items. */
 #define HSQ_TYPICAL_ITEMS	128
@@ -15,7 +12,7 @@ struct hsq_shard;
 #define HSQ_HOG_NS		(500 * NSEC_PER_MSEC)
 
 /**
- * struct hsq_watch - what is known of a shard's pace; under its lock. Times are local_clock().
+ * struct hsq_watchdog - what is known of a shard's pace; under its lock. Times are local_clock().
  * @armed: @timer is pending
  * @distant: for later than @stall_ns, since the line was not being polled
  * @stall_ns: the line is not left masked behind one item for longer; constant
@@ -26,12 +23,12 @@ struct hsq_shard;
  * @items: how many have been timed
  * @close_until: a long item has been seen, so look closely until @items reaches this
  * @sleepy_until: a worker has come back from a sleep; likewise
- * @looked_ns: when the watch last found the shard busy, or 0 if it has found it at rest
+ * @looked_ns: when the watchdog last found the shard busy, or 0 if it has found it at rest
  * @busy_since_ns: since when every look has
  * @expired: the shard's count at the last look
  * @timer: takes the next look
  */
-struct hsq_watch {
+struct hsq_watchdog {
 	bool armed;
 	bool distant;
 	u32 stall_ns;
@@ -47,28 +44,9 @@ struct hsq_watch {
 	struct hrtimer timer;
 };
 
-void hsq_watch_init(struct hsq_shard *shard);
-void hsq_watch_arm(struct hsq_shard *shard);
-bool hsq_watch_worker(struct hsq_shard *shard);
-bool hsq_worker_keeps_up(struct hsq_shard *shard);
-void hsq_note_caught_up(struct hsq_shard *shard);
-void hsq_note_unusual_round(struct hsq_watch *watch, s64 excess_ns);
-
-static inline u64 hsq_typical_ns(const struct hsq_watch *watch)
+static inline u64 hsq_typical_ns(const struct hsq_watchdog *watchdog)
 {
-	return watch->typical_sum_ns / HSQ_TYPICAL_ITEMS;
+	return watchdog->typical_sum_ns / HSQ_TYPICAL_ITEMS;
 }
 
-/* Learns from @count items that were on the CPU for @ran_ns in all. */
-static inline void hsq_note_round(struct hsq_watch *watch, u32 count, s64 ran_ns)
-{
-	s64 typical_ns = hsq_typical_ns(watch), excess_ns = ran_ns - count * typical_ns;
-
-	watch->items += count;
-	if (unlikely(watch->items < HSQ_TYPICAL_ITEMS || excess_ns > HSQ_LONG_FACTOR * typical_ns))
-		hsq_note_unusual_round(watch, excess_ns);
-	else if (ran_ns > 0)
-		watch->typical_sum_ns += excess_ns;
-}
-
-#endif /* HSQ_WATCH_H */
+#endif /* HSQ_WATCHDOG_TYPES_H */

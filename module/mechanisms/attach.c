@@ -2,6 +2,7 @@
 /* What all mechanisms share: their table, and attaching one to the device. */
 #include <linux/slab.h>
 
+#include "attach.h"
 #include "chain.h"
 #include "common/abi_tables.h"
 #include "common/budget.h"
@@ -141,7 +142,7 @@ int mech_start(struct mech *mech)
  * A real-time task on a shard's CPU can keep its threads from ever running, and so from
  * finishing. The caller is running, so bring them all to its CPU, at an ordinary priority.
  */
-static void unstarve(struct mech *mech)
+static void move_threads_here(struct mech *mech)
 {
 	const struct cpumask *here = cpumask_of(raw_smp_processor_id());
 
@@ -158,7 +159,7 @@ static void unstarve(struct mech *mech)
 /* The lines are closed, and the handler returns at once. Lets every event end soon. */
 void mech_cancel(struct mech *mech)
 {
-	unstarve(mech);
+	move_threads_here(mech);
 	if (mech->ops->cancel)
 		mech->ops->cancel(mech);
 }
@@ -168,7 +169,7 @@ void mech_stop(struct mech *mech)
 {
 	const struct mech_ops *ops = mech->ops;
 
-	unstarve(mech);
+	move_threads_here(mech);
 	if (ops->quiesce)
 		ops->quiesce(mech);
 	for_each_line(line, mech->sim) {
