@@ -7,7 +7,8 @@
  *  - a shard that never rests, whose workers it sends to ordinary priority.
  *
  * Looking often costs up to a tenth of the CPU, and where items vary only moderately,
- * serving them in order is best. So it looks closely only after it has seen a long item.
+ * serving them in order is best. So it looks closely only after it has seen a long item,
+ * and not while the backlog is a longer wait than a usual look would allow.
  */
 #include <halfsync_compat.h>
 #include <linux/sched.h>
@@ -40,7 +41,7 @@ static u64 long_item_ns(const struct hsq_watchdog *watchdog)
 /* How long a round may run before its worker is set aside. */
 static u64 quantum_ns(const struct hsq_watchdog *watchdog)
 {
-	if (watchdog->items >= watchdog->close_until)
+	if (!watchdog->close)
 		return long_item_ns(watchdog) + watchdog->round_ns;
 	return max_t(u64, CLOSE_FACTOR * hsq_typical_ns(watchdog), SHORTEST_NS);
 }
@@ -170,7 +171,7 @@ void hsq_watchdog_arm(struct hsq_shard *shard)
 	watchdog->distant = !shard->source.polling && watchdog->stall_ns < USUAL_LOOK_NS;
 	if (!shard->source.polling)
 		delay_ns = USUAL_LOOK_NS;
-	if (watchdog->items < watchdog->close_until) {
+	if (watchdog->close) {
 		s64 left_ns = READ_ONCE(watchdog->progress_ns) + quantum_ns(watchdog) - now_ns;
 
 		/* If that has passed, the worker is off the CPU or irreplaceable: back off. */

@@ -12,6 +12,16 @@ bool hsq_worker_keeps_up(struct hsq_shard *shard);
 void hsq_note_caught_up(struct hsq_shard *shard);
 void hsq_note_unusual_round(struct hsq_watchdog *watchdog, s64 excess_ns);
 
+/* Decides whether to look closely at the round that is about to begin. */
+static inline bool hsq_watchdog_choose(struct hsq_shard *shard)
+{
+	struct hsq_watchdog *watchdog = &shard->watchdog;
+
+	watchdog->close = unlikely(watchdog->items < watchdog->close_until) &&
+			  shard->backlog.waiting * hsq_typical_ns(watchdog) < HSQ_DEEP_BACKLOG_NS;
+	return watchdog->close;
+}
+
 /* Learns from @count items that were on the CPU for @ran_ns in all. */
 static inline void hsq_note_round(struct hsq_watchdog *watchdog, u32 count, s64 ran_ns)
 {

@@ -8,12 +8,15 @@
 #define HSQ_TYPICAL_ITEMS	128
 /* An item is long if it runs this many times as long as that. */
 #define HSQ_LONG_FACTOR		32
+/* Items behind this much work gain little from having one long item set aside promptly. */
+#define HSQ_DEEP_BACKLOG_NS	(100 * NSEC_PER_USEC)
 /* After this long without rest, workers leave real time: PREEMPT_RT's timers need the CPU. */
 #define HSQ_HOG_NS		(500 * NSEC_PER_MSEC)
 
 /**
  * struct hsq_watchdog - what is known of a shard's pace; under its lock. Times are local_clock().
  * @armed: @timer is pending
+ * @close: the present round is one item, and has the short quantum
  * @distant: for later than @stall_ns, since the line was not being polled
  * @stall_ns: the line is not left masked behind one item for longer; constant
  * @round_ns: about how long a round of items may take; constant
@@ -30,6 +33,7 @@
  */
 struct hsq_watchdog {
 	bool armed;
+	bool close;
 	bool distant;
 	u32 stall_ns;
 	u32 round_ns;

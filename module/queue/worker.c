@@ -32,12 +32,12 @@ static bool needs_wake_or_mask(const struct hsq_shard *shard)
 }
 
 /* How many items a worker may run before it reads the clock and the device again. */
-static u32 round_length(const struct hsq_shard *shard)
+static u32 round_length(struct hsq_shard *shard)
 {
 	const struct hsq_watchdog *watchdog = &shard->watchdog;
 	u32 round_ns = watchdog->round_ns;
 
-	if (unlikely(watchdog->items < watchdog->close_until))
+	if (hsq_watchdog_choose(shard))
 		return 1;
 	if (unlikely(shard->stats.urgent))
 		round_ns = URGENT_ROUND_NS;

@@ -42,7 +42,7 @@ struct writers {
 
 static unsigned char pattern[PATTERNS + HALFSYNC_MAX_PAYLOAD];
 
-static void fill_pattern(void)
+static void __attribute__((constructor)) fill_pattern(void)
 {
 	for (size_t i = 0; i < sizeof(pattern); i++)
 		pattern[i] = i;
@@ -50,9 +50,6 @@ static void fill_pattern(void)
 
 const unsigned char *payload_of(u64 nth)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, fill_pattern);
 	return pattern + nth % PATTERNS;
 }
 
