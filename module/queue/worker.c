@@ -47,7 +47,27 @@ static u32 round_length(struct hsq_shard *shard)
 	return round_ns / (hsq_typical_ns(watchdog) + 500) + 1;
 }
 
-/* Runs items one by one, until the round is over or none is ready. Returns how many. */
+/* Fetches, if the device may have events that it will not announce. Returns how many. */
+static __always_inline u32 poll_device(struct hsq_shard *shard)
+{
+	struct hsq_source *source = &shard->source;
+	u32 count = 0;
+
+	if ((source->polling | source->unread | source->holding) && !source->throttled)
+		count = hsq_poll(shard);
+	if (count)
+		source->crowded = true;
+	if (unlikely(hsq_used(shard) >= source->throttle_at || shard->pool.max_running > 1))
+		hsq_wake_and_mask(shard);
+	return count;
+}
+
+static __always_inline bool has_next_item(struct hsq_shard *shard)
+{
+	return likely(shard->backlog.nonempty) || (poll_device(shard) && shard->backlog.nonempty);
+}
+
+/* Runs items one by one, until the round is over or there are no more. Returns how many. */
 static u32 run_items(struct hsq_shard *shard, struct hsq_worker *worker)
 	__must_hold(&shard->lock)
 {
@@ -67,7 +87,7 @@ static u32 run_items(struct hsq_shard *shard, struct hsq_worker *worker)
 
 		hsq_lock_irq(shard);
 		hsq_finish(shard, &worker->claim);
-	} while (++count < READ_ONCE(worker->round) && shard->backlog.nonempty);
+	} while (++count < READ_ONCE(worker->round) && has_next_item(shard));
 	return count;
 }
 
@@ -94,22 +114,6 @@ static u64 run_round(struct hsq_shard *shard, struct hsq_worker *worker, u64 now
 	return now_ns;
 }
 
-/* Fetches, if the device may have events that it will not announce. Returns the time. */
-static u64 poll_device(struct hsq_shard *shard, u64 now_ns)
-{
-	struct hsq_source *source = &shard->source;
-	u32 count = 0;
-
-	if ((source->polling | source->unread | source->holding) && !source->throttled)
-		count = hsq_poll(shard);
-	if (count)
-		source->crowded = true;
-	if (unlikely(hsq_used(shard) >= source->throttle_at || shard->pool.max_running > 1))
-		hsq_wake_and_mask(shard);
-	/* A short fetch may as well count towards the round. */
-	return count < HALFSYNC_MAX_FETCH ? now_ns : local_clock();
-}
-
 static void unlock(struct hsq_shard *shard)
 	__releases(&shard->lock)
 {
@@ -131,7 +135,8 @@ static bool linger(struct hsq_shard *shard, u64 *now_ns)
 	while (*now_ns < until_ns && source->polling && single_task_running()) {
 		unlock(shard);
 		raw_spin_lock_irq(&shard->lock);
-		*now_ns = poll_device(shard, local_clock());
+		*now_ns = local_clock();
+		poll_device(shard);
 		if (shard->backlog.nonempty) {
 			source->linger_credit = min(source->linger_credit + 3, 64);
 			return true;
@@ -245,7 +250,9 @@ static void serve(struct hsq_shard *shard, struct hsq_worker *worker)
 		if (unlikely(atomic_read(&shard->pool.running) > shard->pool.max_running) &&
 		    (gave_way || !can_stand_by(shard)))
 			break;
-		now_ns = poll_device(shard, now_ns);
+		/* A short fetch may as well count towards the round. */
+		if (poll_device(shard) == HALFSYNC_MAX_FETCH)
+			now_ns = local_clock();
 
 		if (likely(shard->backlog.nonempty) || linger(shard, &now_ns)) {
 			now_ns = run_round(shard, worker, now_ns);
