@@ -17,6 +17,7 @@ make torture    run long seeded stress tests [DURATION= SEED= ARGS=]
 make coverage   report which lines of the module the tests run
 make bench      measure costs on the instruction clock [KERNEL= ARGS=]
 make lint       run checkpatch, sparse, W=1, kernel-doc and shellcheck
+make figures    draw the pictures in docs from fresh runs
 make install    install the tool, its manual and the headers [PREFIX= DESTDIR=]
 make uninstall  remove them again
 make deb        build the DKMS and tool packages in build/deb
@@ -79,7 +80,7 @@ bench:
 	@scripts/vm $(kernel) --icount --timeout 1800 -- \
 		sh -c 'insmod halfsync.ko && halfsync bench "$$@"' sh $(ARGS)
 
-coverage lint:
+coverage lint figures:
 	@scripts/$@
 
 deb:
@@ -105,4 +106,4 @@ clean:
 help:
 	@echo "$$help"
 
-.PHONY: all module tool demo test test-all torture bench coverage lint deb install uninstall clean help
+.PHONY: all module tool demo test test-all torture bench coverage lint figures deb install uninstall clean help

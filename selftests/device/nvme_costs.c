@@ -18,6 +18,7 @@
 #define BLOCK		4096
 #define MAX_IN_FLIGHT	32
 #define SLEEP_US	2000
+#define RUNS		5
 
 struct figures {
 	double cost_ns;
@@ -72,7 +73,7 @@ static void read_disk(struct io_uring *ring, int disk, int in_flight, int count)
 static struct figures measure(bool threaded, int sleep_us, int in_flight)
 {
 	double began_ns, ended_ns, idle_before_ns, idle_after_ns;
-	int count = sleep_us ? 200 + 50 * in_flight : 4000, disk;
+	int count = sleep_us ? 200 + 50 * in_flight : 2000, disk;
 	struct io_uring ring;
 	char command[256];
 
@@ -99,6 +100,26 @@ static struct figures measure(bool threaded, int sleep_us, int in_flight)
 	};
 }
 
+static int by_cost(const void *a, const void *b)
+{
+	return ((struct figures *)a)->cost_ns - ((struct figures *)b)->cost_ns;
+}
+
+/* How many reads QEMU completes at once depends on the host, so this takes medians. */
+static void measure_both(int sleep_us, int in_flight, struct figures *queue, struct figures *twin)
+{
+	struct figures runs[2][RUNS];
+	int count = sleep_us ? 1 : RUNS;
+
+	for (int run = 0; run < count; run++)
+		for (int threaded = 0; threaded < 2; threaded++)
+			runs[threaded][run] = measure(threaded, sleep_us, in_flight);
+	for (int threaded = 0; threaded < 2; threaded++)
+		qsort(runs[threaded], count, sizeof(*queue), by_cost);
+	*queue = runs[false][count / 2];
+	*twin = runs[true][count / 2];
+}
+
 int main(void)
 {
 	static const int depths[] = { 1, 4, MAX_IN_FLIGHT };
@@ -107,13 +128,12 @@ int main(void)
 	ksft_set_plan(4);
 	for (int sleep_us = 0; sleep_us <= SLEEP_US; sleep_us += SLEEP_US) {
 		for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
-			struct figures queue = measure(false, sleep_us, depths[i]);
-			struct figures twin = measure(true, sleep_us, depths[i]);
+			struct figures queue, twin;
 
+			measure_both(sleep_us, depths[i], &queue, &twin);
 			ksft_print_msg("sleep %d us, %d in flight: queue %.0f ns, %.0f/s; twin %.0f ns, %.0f/s\n",
 				       sleep_us, depths[i], queue.cost_ns, queue.per_s, twin.cost_ns,
 				       twin.per_s);
-			/* QEMU's batches depend on the host, and move each cost by up to 6%. */
 			if (!sleep_us)
 				ksft_test_result(queue.cost_ns < 1.15 * twin.cost_ns,
 						 "with %d in flight a read costs about the same\n",

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The manual's commands run, and its links and names exist. tool.sh runs those of tool.md.
+# The manual's commands run, and its links and names exist. tool.sh and transcripts.sh run more.
 # test-time: slow
 # shellcheck disable=SC2317,SC2016 # check calls the functions; backquotes are Markdown's
 # shellcheck source=selftests/support/tap.sh
@@ -52,7 +52,7 @@ links_resolve() {
 			file=$(dirname "$page")/${link%#*}
 			[[ $link != \#* ]] || file=$page
 			expect -e "$file"
-			[[ $link != *#* ]] || grep -qix "#* $(tr - . <<<"${link#*#}")" "$file" ||
+			[[ $link != *#* ]] || grep -qix "#* $(sed 's/-/[-., ]*/g' <<<"${link#*#}")" "$file" ||
 				fail "$page: no heading for $link"
 		done < <(grep -oP '\]\(\K[^)]+' "$page")
 	done
@@ -71,6 +71,38 @@ names_are_documented() {
 	done <"$tmp/names"
 }
 
+# defined FUNCTION FILE: prints its body.
+defined() {
+	sed -n "/^[a-z].*[ *]$1(/,/^}/p" "module/$2" | grep . || fail "no $1() in $2"
+}
+
+one_event_is_true() {
+	local event name file
+
+	tr '\n' ' ' <docs/one-event.md | grep -oP '`\K\w+\(\)` (in|\|) \[[^]]+' | tr -d '()`[' >"$tmp/places"
+	expect "$(wc -l <"$tmp/places")" -gt 25
+	while read -r name _ file; do
+		defined "$name" "$file" >/dev/null
+	done <"$tmp/places"
+	grep -oP ': \Khalfsync_\w+(?=:)' docs/one-event.md | while read -r event; do
+		read -r name _ file < <(grep -oP "^\| \`$event\` \| \K[^]]+" docs/one-event.md | tr -d '()`[')
+		defined "$name" "$file" | grep -F "trace_$event("
+	done
+}
+
+code_names_exist() {
+	local name
+
+	for name in $(grep -ohP '`\K(hsq|halfsync|chain|sim|handler|records)_\w+(?=\(\))' "${pages[@]}" | sort -u); do
+		grep -rqw "$name" module || fail "the module has no $name()"
+	done
+	for name in $(grep -ohP '`\K(queue|sim|mechanisms|driver|include|samples)/[\w.]+(?=`)' "${pages[@]}"); do
+		expect -e "module/$name"
+	done
+}
+
+check "each line of one event's trace is made where the manual says" one_event_is_true
+check "the functions and files that the manual names exist" code_names_exist
 check "the README's walk through the module runs" readme_walk
 check "make demo runs" readme_demo
 check "the driver guide's sample runs" sample_walk

@@ -26,7 +26,7 @@ quotes_match() {
 			started = $0 != "}"
 		}
 		previous == "```c" && /^\/\* .*\.c \*\/$/ { file = $2; started = 0 }
-		{ previous = $0 }' "$guide"
+		{ previous = $0 }' "$guide" docs/one-event.md
 	expect -s "$tmp/piece1"
 	for piece in "$tmp"/piece*; do
 		[[ $(unindented "$(head -n 1 "$piece")") == *"$(sed 1d "$piece" | unindented)"* ]] ||
@@ -77,7 +77,7 @@ nvme_walk() {
 	bash -e "$tmp/walk" </dev/null | grep -E 'handled +[0-9]{4}'
 }
 
-check "what the guide quotes is in the sources" quotes_match
+check "what the guide and the walk through one event quote is in the sources" quotes_match
 check "every recipe has a quotation" recipes_are_quotes
 check "the guide counts each way's lines rightly" glue_is_counted
 check "a driver outside the tree embeds the queue as the guide says" embeds_elsewhere

@@ -81,6 +81,22 @@ stops_in_top_half() {
 	grep -E '^#[0-9]+ (.* )?sysvec_\w+ \(' "$tmp/frames"
 }
 
+lab_exercise() {
+	local command lab=${vm%/*}/../docs/lab.md
+
+	: >"$tmp/stderr"
+	sed -n '/^```gdb/,/^```$/{/^```/!p}' "$lab" >"$tmp/typed"
+	(cd "${vm%/*}/.." && sed -n '/^```sh gdb/{n;p}' "$lab" | bash) 2>"$tmp/stderr" &
+	until command=$(grep -oP 'waiting for: \K.*' "$tmp/stderr"); do
+		kill -0 $! || fail "$(<"$tmp/stderr")"
+		sleep 0.2
+	done
+	eval "$command -batch -x $tmp/typed" 2>&1 | tee "$tmp/frames"
+	wait $!
+	grep '^#' "$tmp/frames" | tr '\n' ' ' |
+		grep 'chain_top_half .*generic_handle_domain_irq .*#0  chain_run .*hsq_worker_thread .* kthread '
+}
+
 # refused PATTERN OPTION...
 refused() {
 	exits 2 "$vm" "${@:2}" -- true 2>"$tmp/stderr"
