@@ -5,9 +5,9 @@ obj-m += halfsync.o
 include $(src)/module/queue/Kbuild.include
 
 halfsync-y := $(addprefix module/, \
-	common/budget.o common/pace.o common/trace.o common/values.o common/waker.o \
+	common/budget.o common/trace.o common/values.o common/waker.o \
 	sim/affinity.o sim/descriptors.o sim/fifo.o sim/generator.o sim/line.o \
-	sim/payloads.o \
+	sim/pace.o sim/payloads.o \
 	mechanisms/attach.o mechanisms/top_half.o mechanisms/bottom_half.o mechanisms/halfsync.o \
 	mechanisms/children.o mechanisms/atomic.o mechanisms/fifo.o \
 	mechanisms/inline.o mechanisms/oneshot.o mechanisms/settings.o \

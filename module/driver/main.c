@@ -29,9 +29,10 @@ static int __init halfsync_init(void)
 	int err;
 
 	budget_init();
+	pace_init();
 	err = sim_module_init();
 	if (err)
-		goto err_exit_queue;
+		return err;
 	debugfs_add_root();
 
 	default_pipeline = pipeline_create(request, true);
@@ -57,7 +58,7 @@ err_destroy_default:
 err_remove_root:
 	debugfs_remove_root();
 	sim_module_exit();
-err_exit_queue:
+	pace_exit();
 	return err;
 }
 
@@ -70,6 +71,7 @@ static void __exit halfsync_exit(void)
 	debugfs_remove_root();
 	meter_exit();
 	sim_module_exit();
+	pace_exit();
 }
 
 module_init(halfsync_init);

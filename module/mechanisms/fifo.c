@@ -189,7 +189,6 @@ static void fifo_add_stats(struct mech_shard *shard, struct halfsync_stats *stat
 #define FIFO_MECHANISM				\
 	.shard_size = sizeof(struct fifo_shard),	\
 	.drops = true,				\
-	.shards_per_cpu = 16,			\
 	.submit = mech_post,			\
 	.setup_shard = fifo_setup_shard,		\
 	.teardown_shard = fifo_teardown_shard,	\

@@ -89,7 +89,6 @@ struct mech_shard {
  * @is_ours: it honours every setting, and urgent events
  * @drops: its top half drops what its queue cannot hold
  * @workers: threads per line by default; zero if it runs one event at a time
- * @shards_per_cpu: if not zero, more would keep a real-time task waiting too long
  * @event_size: bytes that it needs in each event, at sim_priv()
  * @shard_size: size of the structure that starts with the &struct mech_shard
  * @irq_flags: for request_threaded_irq()
@@ -111,7 +110,6 @@ struct mech_ops {
 	bool is_ours;
 	bool drops;
 	u32 workers;
-	u32 shards_per_cpu;
 	size_t event_size;
 	size_t shard_size;
 	unsigned long irq_flags;

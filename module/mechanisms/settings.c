@@ -164,9 +164,6 @@ void mech_resolve(struct resolver *r)
 			      mechanism_names[c->mechanism]);
 	if (!mechanism_facts[c->mechanism].may_sleep)
 		check_atomic_handler(r);
-	if (ops_of(r)->shards_per_cpu && c->shards > ops_of(r)->shards_per_cpu * r->line_cpus)
-		config_refuse(r, "mechanism %s may have %u shards per CPU at most",
-			      mechanism_names[c->mechanism], ops_of(r)->shards_per_cpu);
 	if (r->spread && !ops_of(r)->is_ours)
 		cannot_honour(r, "spread", "; only halfsync can");
 	if (r->cpus_named && c->mechanism == HALFSYNC_MECH_WORKQUEUE_UNBOUND)

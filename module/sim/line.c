@@ -17,7 +17,6 @@
 
 #include "common/compat.h"
 #include "common/meter.h"
-#include "common/pace.h"
 #include "common/trace.h"
 #include "sim.h"
 
@@ -40,7 +39,8 @@ static void schedule_delivery(struct sim_line *line, u64 when_ns, u64 now_ns)
 	u32 cpu;
 
 	lockdep_assert_held(&line->lock);
-	if (line->in_service || line->calling || line->dead || when_ns == ARRIVALS_NEVER)
+	if (line->in_service || line->calling || line->waiting || line->dead ||
+	    when_ns == ARRIVALS_NEVER)
 		return;
 	when_ns = max(when_ns, line->quiet_until_ns);
 	if (line->armed_ns && line->armed_ns <= when_ns)
@@ -81,12 +81,12 @@ static void count_top_half(struct sim_line *line, u64 from_ns, u64 to_ns)
 }
 
 /* Runs the line's handler, if it should run here and now. Called with the lock. */
-static void deliver(struct sim_line *line, u64 due_ns)
+static void deliver(struct sim_line *line, u64 due_ns, bool has_turn)
 {
 	u64 now_ns, end_ns;
 
 	meter_claim();
-	if (line->masked || line->in_service || line->dead)
+	if (line->masked || line->in_service || line->waiting || line->dead)
 		return;
 	now_ns = ktime_get_ns();
 	sim_advance(line, now_ns);
@@ -95,9 +95,9 @@ static void deliver(struct sim_line *line, u64 due_ns)
 	    target_cpu(line) != smp_processor_id())
 		return sim_update_line(line, now_ns);
 
-	if (unlikely(pace_cpu_is_swamped(now_ns))) {
-		line->quiet_until_ns = pace_take_turn();
-		return sim_update_line(line, now_ns);
+	if (unlikely(pace_must_wait(now_ns)) && !has_turn) {
+		line->waiting = true;
+		return pace_wait(&line->turn);
 	}
 
 	line->raised = true;
@@ -130,9 +130,19 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 	raw_spin_lock(&line->lock);
 	due_ns = line->armed_ns;
 	line->armed_ns = 0;
-	deliver(line, due_ns);
+	deliver(line, due_ns, false);
 	raw_spin_unlock(&line->lock);
 	return HRTIMER_NORESTART;
+}
+
+static void turn_came(struct pace_turn *turn, u64 due_ns)
+{
+	struct sim_line *line = container_of(turn, struct sim_line, turn);
+
+	raw_spin_lock(&line->lock);
+	line->waiting = false;
+	deliver(line, due_ns, true);
+	raw_spin_unlock(&line->lock);
 }
 
 static void doorbell_rang(struct irq_work *work)
@@ -141,7 +151,7 @@ static void doorbell_rang(struct irq_work *work)
 
 	meter_interrupt_begin();
 	raw_spin_lock(&line->lock);
-	deliver(line, 0);
+	deliver(line, 0, false);
 	raw_spin_unlock(&line->lock);
 	meter_interrupt_end();
 }
@@ -153,7 +163,7 @@ static void call_arrived(void *data)
 	meter_interrupt_begin();
 	raw_spin_lock(&line->lock);
 	line->calling = false;
-	deliver(line, 0);
+	deliver(line, 0, false);
 	raw_spin_unlock(&line->lock);
 	meter_interrupt_end();
 }
@@ -257,6 +267,8 @@ static void init_line(struct sim_device *device, struct sim_line *line, u64 now_
 	line->paused_ns = now_ns;
 	arrivals_init(&line->arrivals, device->schedule, line->index);
 	hrtimer_setup(&line->timer, timer_fired, CLOCK_MONOTONIC, TIMER_MODE);
+	INIT_LIST_HEAD(&line->turn.link);
+	line->turn.begin = turn_came;
 	line->doorbell = IRQ_WORK_INIT_HARD(doorbell_rang);
 	INIT_CSD(&line->call, call_arrived, line);
 }
@@ -314,6 +326,7 @@ static bool kill_line(struct sim_line *line)
 
 	raw_spin_lock_irq(&line->lock);
 	line->dead = true;
+	pace_cancel(&line->turn);
 	calling = line->calling;
 	raw_spin_unlock_irq(&line->lock);
 	return !calling;
@@ -327,7 +340,7 @@ void sim_destroy(struct sim_device *device)
 		while (!kill_line(line))
 			cpu_relax();
 	}
-	/* A dead line starts nothing new. Wait for the calls that have arrived to return. */
+	/* A dead line starts nothing new. Wait for the calls and turns under way to return. */
 	kick_all_cpus_sync();
 
 	for_each_line(line, device) {

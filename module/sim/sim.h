@@ -7,6 +7,7 @@
  *   descriptors.c  the memory that events live in, and who has it
  *   payloads.c     the memory that writers add to that
  *   line.c         how a line interrupts
+ *   pace.c         how much of a CPU the interrupts may take
  *   affinity.c     which CPU it interrupts
  *
  * Unless a function says that it sleeps, any context may call it.
@@ -21,6 +22,7 @@
 #include <linux/workqueue.h>
 
 #include "common/arrivals.h"
+#include "pace.h"
 
 struct irq_data;
 struct irq_domain;
@@ -157,6 +159,7 @@ struct sim_line {
 	bool raised;			/* wants an acknowledgement, even if empty */
 	bool in_service;		/* its handler is running */
 	bool calling;			/* the cross-CPU call is on its way */
+	bool waiting;			/* for its turn */
 	bool dead;
 	u64 armed_ns;			/* when the timer will fire, or zero */
 	u64 quiet_until_ns;
@@ -169,6 +172,7 @@ struct sim_line {
 	u64 top_half_ns;
 	u64 top_half_max_ns;
 	struct hrtimer timer;
+	struct pace_turn turn;
 	struct irq_work doorbell;
 	call_single_data_t call;
 

@@ -140,5 +140,6 @@ check "the guest has chrt, trace-cmd and a --program" recipes_have_their_program
 for kernel in minimal "$@"; do
 	check "gdb stops in the top half on $kernel, below named frames" stops_in_top_half "$kernel"
 done
+check "the lab's gdb exercise shows each half's stack" lab_exercise
 check "bad values are refused with their cause" bad_values_are_refused
 finish

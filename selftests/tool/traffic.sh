@@ -213,7 +213,7 @@ background_keeps_the_rest() {
 }
 
 has_processes() {
-	[ "$(grep -ls '^[0-9]* (halfsync) [^Z]' /proc/[0-9]*/stat | wc -l)" -eq "$1" ]
+	[ "$(grep -lsE '^[0-9]* .(halfsync|background). [^Z]' /proc/[0-9]*/stat | wc -l)" -eq "$1" ]
 }
 
 # refused WORDS OPTION...

@@ -64,6 +64,8 @@ static void print_text(struct traced_run *runs, unsigned int count, const struct
 
 		printf("\n%s: %llu of %llu events completed\n", mechanism_of(run), n->completed,
 		       n->offered);
+		if (run->result->interrupted)
+			puts("interrupted: the accepted events were drained");
 		print_chart(&chart, s->window, shown);
 		chart_free(&chart);
 		if (count == 1)
@@ -172,8 +174,12 @@ static int run(char **arguments)
 		ok &= check(&runs[count]);
 	} while (++count < s.mechanisms.count && !latch_is_open(&interrupted));
 
-	s.window = choose_window(runs, count, s.window);
-	(s.json ? print_json : print_text)(runs, count, &s);
+	if (!runs->history.events.count && runs->result->interrupted) {
+		fputs("interrupted before the first event\n", s.json ? stderr : stdout);
+	} else {
+		s.window = choose_window(runs, count, s.window);
+		(s.json ? print_json : print_text)(runs, count, &s);
+	}
 	while (count--)
 		traced_run_free(&runs[count]);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

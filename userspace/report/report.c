@@ -13,9 +13,9 @@ const char *const span_meanings[HALFSYNC_SPANS] = {
 
 void report_pipeline(FILE *to, const struct halfsync_config *c)
 {
-	fprintf(to, "%s, %s, %llu shard%s (interrupt line%s)", mechanism_names[c->mechanism],
-		policy_names[c->policy], c->shards, plural(c->shards), plural(c->shards));
-	fprintf(to, ", depth %llu", c->depth);
+	fprintf(to, "%s, %s, %llu interrupt line%s", mechanism_names[c->mechanism],
+		policy_names[c->policy], c->shards, plural(c->shards));
+	fprintf(to, " of depth %llu", c->depth);
 	if (c->mechanism == HALFSYNC_MECH_HALFSYNC ||
 	    c->mechanism == HALFSYNC_MECH_LEADER_FOLLOWERS) {
 		fprintf(to, ", %llu", c->min_workers);
