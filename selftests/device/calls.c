@@ -251,6 +251,7 @@ TEST_F(device, bad_ioctls)
 {
 	static const unsigned long with_argument[] = {
 		HALFSYNC_IOC_CREATE, HALFSYNC_IOC_SUBMIT, HALFSYNC_IOC_STATS, HALFSYNC_IOC_LATENCY,
+		HALFSYNC_IOC_WORST,
 	};
 	char *end = end_of_memory();
 	__u64 room = (unsigned long)end - sizeof(struct halfsync_histogram);
@@ -273,6 +274,7 @@ TEST_F(device, bad_ioctls)
 	EXPECT_EQ(-EINVAL, CALL(LATENCY, latency, .histogram = room, .span = HALFSYNC_SPANS));
 	EXPECT_EQ(-EINVAL, CALL(LATENCY, latency, .histogram = room, .reserved[3] = 1));
 	EXPECT_EQ(-ENOENT, CALL(LATENCY, latency, .histogram = room, .id = 1 << 30));
+	EXPECT_EQ(-EINVAL, CALL(WORST, worst));
 	EXPECT_EQ(-ENODEV, sys((long)mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0)));
 	EXPECT_EQ(variant->private ? 0 : -EPERM, sys(ioctl(fd, HALFSYNC_IOC_START)));
 	EXPECT_EQ(variant->private ? -EALREADY : -EPERM, sys(ioctl(fd, HALFSYNC_IOC_START)));

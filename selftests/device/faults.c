@@ -125,6 +125,19 @@ TEST_F(fault, creation)
 			CHECK_EQ(private_workers(), 0);
 		}
 	}
+	/* A history takes hundreds of allocations that are all alike. */
+	for (int n = 1; n < 600; n += n < 8 ? 1 : 149) {
+		struct halfsync_create request = request_of("shards=1 depth=2");
+		int fd;
+
+		request.worst = 1;
+		request.worst_spans = 1;
+		set_context("fault %d, with worst", n);
+		arm(self->nth, n);
+		fd = sys(ioctl(control, HALFSYNC_IOC_CREATE, &request));
+		disarm(self->nth);
+		CHECK(fd >= 0 ? !close(fd) : fd == -ENOMEM || fd == -EFAULT);
+	}
 	TH_LOG("%d creations failed cleanly", failures);
 	EXPECT_GT(failures, 10 * (int)ARRAY_SIZE(kinds));
 }

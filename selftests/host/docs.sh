@@ -45,14 +45,15 @@ make_targets_exist() {
 }
 
 links_resolve() {
-	local page link file
+	local page link file heading
 
 	for page in "${pages[@]}"; do
 		while read -r link; do
 			file=$(dirname "$page")/${link%#*}
 			[[ $link != \#* ]] || file=$page
 			expect -e "$file"
-			[[ $link != *#* ]] || grep -qix "#* $(sed 's/-/[-., ]*/g' <<<"${link#*#}")" "$file" ||
+			heading=${link#*#}
+			[[ $link != *#* ]] || grep -qix "#* ${heading//-/[-., ]*}" "$file" ||
 				fail "$page: no heading for $link"
 		done < <(grep -oP '\]\(\K[^)]+' "$page")
 	done
@@ -93,12 +94,12 @@ one_event_is_true() {
 code_names_exist() {
 	local name
 
-	for name in $(grep -ohP '`\K(hsq|halfsync|chain|sim|handler|records)_\w+(?=\(\))' "${pages[@]}" | sort -u); do
+	while read -r name; do
 		grep -rqw "$name" module || fail "the module has no $name()"
-	done
-	for name in $(grep -ohP '`\K(queue|sim|mechanisms|driver|include|samples)/[\w.]+(?=`)' "${pages[@]}"); do
+	done < <(grep -ohP '`\K(hsq|halfsync|chain|sim|handler|records)_\w+(?=\(\))' "${pages[@]}")
+	while read -r name; do
 		expect -e "module/$name"
-	done
+	done < <(grep -ohP '`\K(queue|sim|mechanisms|driver|include|samples)/[\w.]+(?=`)' "${pages[@]}")
 }
 
 check "each line of one event's trace is made where the manual says" one_event_is_true

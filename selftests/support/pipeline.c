@@ -131,6 +131,8 @@ int random_pipeline(const char *fixed_settings)
 					       choices[i].values[random_below(3)]);
 		sprintf(end, " %s", fixed_settings);
 		request = request_of(settings);
+		request.worst = random_below(8) ? 0 : 1 + random_below(HALFSYNC_MAX_WORST);
+		request.worst_spans = request.worst ? 1 + random_below((1 << HALFSYNC_SPANS) - 1) : 0;
 		fd = try_create(&request);
 		if (fd >= 0)
 			return fd;

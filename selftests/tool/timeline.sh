@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The timeline of every mechanism, and the tracing that it does and leaves alone.
 # test-config: !KASAN !KCSAN
+# test-kernels: 6.1 6.12 7.3
 # test-guest: --icount --cpus 2
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
@@ -50,27 +51,27 @@ overflow_is_reported() {
 }
 
 tracing_state() {
-	(cd $tracing && cat tracing_on trace_clock buffer_size_kb set_event trace_options trace && ls instances)
+	(cd "$tracing" && cat tracing_on trace_clock buffer_size_kb set_event trace_options trace && ls instances)
 }
 
 own_tracing_is_untouched() {
-	mkdir $tracing/instances/halfsync-mine
-	echo 1 >$tracing/events/halfsync/halfsync_write/enable
-	echo hello >$tracing/trace_marker
+	mkdir "$tracing"/instances/halfsync-mine
+	echo 1 >"$tracing"/events/halfsync/halfsync_write/enable
+	echo hello >"$tracing"/trace_marker
 	tracing_state >"$tmp/before"
 	halfsync timeline
 	tracing_state | diff "$tmp/before" -
-	echo 0 >$tracing/events/halfsync/halfsync_write/enable
-	rmdir $tracing/instances/halfsync-mine
+	echo 0 >"$tracing"/events/halfsync/halfsync_write/enable
+	rmdir "$tracing"/instances/halfsync-mine
 }
 
 killed_run_is_cleaned_up() {
 	halfsync timeline --rate 10 --duration 1h --buffer 64K &
-	eventually test -d $tracing/instances/halfsync-$!/events
+	eventually test -d "$tracing"/instances/halfsync-$!/events
 	kill -KILL $!
 	wait
 	halfsync timeline
-	expect -z "$(ls $tracing/instances)"
+	expect -z "$(ls "$tracing"/instances)"
 }
 
 module_load

@@ -159,7 +159,7 @@ static void normalise(char *word)
 		*c = *c == '_' ? '-' : tolower((unsigned char)*c);
 }
 
-static __noreturn void unknown(const struct known_options *known, const char *word)
+static __noreturn void refuse_word(const struct known_options *known, const char *word)
 {
 	char *name = strndupa(word, strcspn(word, "="));
 	struct guess guess = { .typed = name + strspn(name, "-") };
@@ -181,7 +181,7 @@ static void take_option(const struct known_options *known, int found, const char
 
 	/* An abbreviation is refused: a script that used one would break at the next new option. */
 	if (n < 0 || strcspn(word, "=") != strlen("--") + strlen(known->table[n].name))
-		unknown(known, word);
+		refuse_word(known, word);
 	option = known->options[n];
 	group = known->groups[n];
 	target = (char *)group->values + option->offset;

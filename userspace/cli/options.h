@@ -52,7 +52,7 @@ struct command {
 	int (*run)(char **arguments);
 };
 
-/* Returns the operands, null-terminated. Exits on --help and on any mistake. */
+/* Overwrites @arguments with the operands, and returns them. Exits on --help and on any mistake. */
 char **options_parse(const struct command *command, char **arguments,
 		     const struct option_group *groups);
 

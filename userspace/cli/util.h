@@ -82,7 +82,7 @@ static inline void *resize(void *memory, size_t count, size_t size)
 }
 
 /* An array that grows. All zeros is an empty one, and its owner frees .at. */
-#define ARRAY_OF(type)	struct { type *at; size_t count, room; }
+#define DECLARE_ARRAY(type, name)	struct { typeof(type) (*at); size_t count, room; } name
 
 #define array_add(array, ...) do {						\
 	typeof(array) _a = (array);						\
@@ -94,7 +94,7 @@ static inline void *resize(void *memory, size_t count, size_t size)
 } while (0)
 
 #define for_each(item, array) \
-	for (typeof(*(array)->at) *item = (array)->at;		\
+	for (__auto_type item = (array)->at;			\
 	     item && item < (array)->at + (array)->count; item++)
 
 /* qsort() may not be given a null pointer, even with nothing to sort. */

@@ -30,19 +30,18 @@ struct settings {
 	char *options;
 };
 
-/* The options that describe the load. The first few have other defaults here than in "load". */
-#define OWN_LOAD_OPTIONS	2
-
-static const char *const load_options[] = {
-	"rate", "arrival", "burst", "window", "response", "replay", "irq", "seed", "work", "sleep",
-	"sleep-every", "count", "duration", "background", "deep-idle", NULL
+/* Those with nothing but a name are as in "load". */
+static const struct cli_option load_options[] = {
+	{ OPTION(struct load, config.rate, "rate", "R", "events per second"),
+	  .unit = UNIT_RATE, .min = 1 },
+	{ OPTION(struct load, config.arrival, "arrival", "A", "their spacing (poisson)") },
+	{ .name = "burst" }, { .name = "window" }, { .name = "response" }, { .name = "replay" },
+	{ .name = "irq" }, { .name = "seed" }, { .name = "work" }, { .name = "sleep" },
+	{ .name = "sleep-every" }, { .name = "count" }, { .name = "duration" },
+	{ .name = "background" }, { .name = "deep-idle" }, { }
 };
 
-#define SETTING(field, ...)	OPTION(struct settings, load.config.field, __VA_ARGS__)
-
 static const struct cli_option options[] = {
-	{ SETTING(rate, "rate", "R", "events per second"), .unit = UNIT_RATE, .min = 1 },
-	{ SETTING(arrival, "arrival", "A", "their spacing (poisson)") },
 	{ OPTION(struct settings, service_ns, "service", "T",
 		 "time that one event keeps a worker: its --work, and sleep for the rest"),
 	  .unit = UNIT_TIME, .min = 1, .max = ABI_SECOND },
@@ -50,7 +49,8 @@ static const struct cli_option options[] = {
 		 "longest that an event may wait for a worker"),
 	  .unit = UNIT_TIME, .min = 1, .max = 3600 * ABI_SECOND },
 	REQUIRE_OPTION(struct settings, "what the advice must meet"),
-	{ SETTING(shards, "shards", "N", "CPUs to spread over (the fewest of this machine's)") },
+	{ OPTION(struct settings, load.config.shards, "shards", "N",
+		 "CPUs to spread over (the fewest of this machine's)") },
 	{ OPTION(struct settings, measure, "measure", NULL, "confirm the advice by running it") },
 	JSON_OPTION(struct settings),
 	{ }
@@ -62,22 +62,7 @@ static void add_option(struct settings *s, const char *name, const char *value)
 	append_quoted(&s->options, value);
 }
 
-/* Passes on the options of the load as they were typed. No value starts with two dashes. */
-static void add_typed_options(struct settings *s, char **arguments)
-{
-	bool wanted = false;
-
-	s->options = zalloc(1, 1);
-	for (; *arguments; arguments++) {
-		if (starts_with(*arguments, "--"))
-			wanted = word_index(strndupa(*arguments + 2, strcspn(*arguments + 2, "=")),
-					    load_options) >= 0;
-		if (wanted)
-			append_quoted(&s->options, *arguments);
-	}
-}
-
-static void settle_service(struct settings *s)
+static void resolve_service(struct settings *s)
 {
 	struct load *load = &s->load;
 	u64 work_ns = load_mean_work_ns(load);
@@ -98,10 +83,10 @@ static void settle_service(struct settings *s)
 		add_option(s, "--sleep", show_exact(UNIT_TIME, load->config.sleep_ns).s);
 }
 
-static void settle_arrivals(struct settings *s)
+static void resolve_arrivals(struct settings *s)
 {
 	struct halfsync_config *c = &s->load.config;
-	struct load settled;
+	struct load resolved;
 
 	if (!given(c->rate) && !s->load.replay && !s->load.extra.window)
 		usage_error("size needs --rate");
@@ -109,11 +94,11 @@ static void settle_arrivals(struct settings *s)
 		c->arrival = HALFSYNC_POISSON;
 		add_option(s, "--arrival", arrival_names[c->arrival]);
 	}
-	settled = s->load;
-	load_resolve(&settled);
-	if (c->arrival == HALFSYNC_POISSON && c->rate < FEWEST_BURSTS * settled.config.burst &&
+	resolved = s->load;
+	load_resolve(&resolved);
+	if (c->arrival == HALFSYNC_POISSON && c->rate < FEWEST_BURSTS * resolved.config.burst &&
 	    !given(c->count) && !given(c->duration_ns)) {
-		c->count = FEWEST_BURSTS * settled.config.burst;
+		c->count = FEWEST_BURSTS * resolved.config.burst;
 		add_option(s, "--count", show_exact(UNIT_COUNT, c->count).s);
 	}
 }
@@ -122,7 +107,7 @@ static void settle_arrivals(struct settings *s)
  * A budget is planned for every event. A run is held to it at p99, because its
  * worst event says more about the machine's other tasks than about the plan.
  */
-static struct requirement settle_requirement(struct settings *s)
+static struct requirement resolve_requirement(struct settings *s)
 {
 	struct requirement planned = s->requirement;
 
@@ -235,14 +220,14 @@ static int run(char **arguments)
 	struct plan plan;
 	bool ok;
 
-	load_parse_only(&s.load, load_options + OWN_LOAD_OPTIONS, &size_command, arguments,
+	load_parse_only(&s.load, load_options, &size_command, arguments,
 			(struct option_group){ "Sizing", options, .values = &s });
 	if (!s.measure && (given(s.load.config.duration_ns) || s.load.background))
 		usage_error("--duration and --background need --measure");
-	add_typed_options(&s, arguments);
-	settle_arrivals(&s);
-	settle_service(&s);
-	planned = settle_requirement(&s);
+	s.options = s.load.typed;
+	resolve_arrivals(&s);
+	resolve_service(&s);
+	planned = resolve_requirement(&s);
 
 	plan = plan_load(&s.load, &planned);
 	add_plan_options(&s, &plan);

@@ -188,6 +188,6 @@ static int run(char **arguments)
 const struct command timeline_command = {
 	.name = "timeline",
 	.summary = "Show a load's interrupts, mask, queue and workers over time",
-	.example = "--rate 20k --sleep 200us --sleep-every 4 --mechanisms oneshot,halfsync",
+	.example = "--sleep 200us --mechanisms oneshot,halfsync",
 	.run = run,
 };

@@ -23,8 +23,8 @@ bool device_latency(int fd, u32 id, struct halfsync_histogram spans[HALFSYNC_SPA
 
 /* Some events, and what the CPUs did around them, in the order in which that ended. */
 struct history {
-	ARRAY_OF(struct halfsync_late_event) events;
-	ARRAY_OF(struct halfsync_interval) intervals;
+	DECLARE_ARRAY(struct halfsync_late_event, events);
+	DECLARE_ARRAY(struct halfsync_interval, intervals);
 };
 
 /* The worst events of a drained pipeline that has kept them: the worst first, for each span. */

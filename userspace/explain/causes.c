@@ -31,7 +31,7 @@ struct inquiry {
 	bool pool_grew;
 	u64 last_ahead_ns;
 	u32 own_pid;
-	ARRAY_OF(const struct halfsync_interval *) now;
+	DECLARE_ARRAY(const struct halfsync_interval *, now);
 };
 
 /* The first interval @it of the present piece for which @test holds, or NULL. */
@@ -270,7 +270,7 @@ struct explanation explain(const struct halfsync_late_event *event, const struct
 {
 	const struct halfsync_record *r = &event->record;
 	struct inquiry q = { event, r, &result->load.config, history, .threads = threads };
-	ARRAY_OF(const struct halfsync_interval *) ahead = { };
+	DECLARE_ARRAY(const struct halfsync_interval *, ahead) = { };
 	struct explanation e = { };
 	size_t next = 0;
 

@@ -30,7 +30,7 @@ struct share {
 /* The times add up to the event's latency in its span. Each culprit has one share, the largest first. */
 struct explanation {
 	u64 ns[CAUSES];
-	ARRAY_OF(struct share) shares;
+	DECLARE_ARRAY(struct share, shares);
 };
 
 /* @history has been through threads_find(). The caller frees the shares. */

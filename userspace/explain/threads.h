@@ -33,7 +33,7 @@ struct thread {
 	size_t row;
 	size_t next_handler;
 	u64 left_ns;
-	ARRAY_OF(size_t) handlers;
+	DECLARE_ARRAY(size_t, handlers);
 };
 
 struct threads {

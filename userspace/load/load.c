@@ -197,14 +197,14 @@ static struct cli_option option_named(const char *name)
 	abort();
 }
 
-void load_parse_only(struct load *load, const char *const *names, const struct command *command,
-		     char **arguments, struct option_group own)
+void load_parse_only(struct load *load, const struct cli_option *wanted,
+		     const struct command *command, char **arguments, struct option_group own)
 {
 	struct cli_option chosen[LIST_MAX] = { };
-	const struct option_group groups[] = { own, { "Load", chosen, .values = load }, { } };
+	const struct option_group groups[] = { own, { "Load", chosen, load, &load->typed }, { } };
 
-	for (size_t i = 0; names[i]; i++)
-		chosen[i] = option_named(names[i]);
+	for (size_t i = 0; wanted[i].name; i++)
+		chosen[i] = wanted[i].help ? wanted[i] : option_named(wanted[i].name);
 	*load = load_defaults();
 	options_parse(command, arguments, groups);
 	if (load->deep_idle)

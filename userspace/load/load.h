@@ -9,9 +9,9 @@ struct load load_defaults(void);
 /* Parses the options of a load, and the command's @own. */
 void load_parse(struct load *load, const struct command *command, char **arguments,
 		struct option_group own);
-/* The same, with only those options of a load that are in the null-terminated @names. */
-void load_parse_only(struct load *load, const char *const *names, const struct command *command,
-		     char **arguments, struct option_group own);
+/* The same, with only the @wanted options of a load. One with no help is looked up by name. */
+void load_parse_only(struct load *load, const struct cli_option *wanted,
+		     const struct command *command, char **arguments, struct option_group own);
 /* The load that some options describe, such as "--rate 2k --sleep 1ms". */
 struct load load_from(const char *options);
 /* Applies more options, as if they ended its command line. They may not change its arrivals. */
@@ -22,7 +22,7 @@ void load_must_end(struct load *load, u64 duration_ns);
 void load_default_traffic(struct load *load);
 /* Fills in the tool's own defaults, and exits on options that contradict each other. */
 void load_resolve(struct load *load);
-/* How long a settled load lasts if nothing holds it up, or 0 if that is not known. */
+/* How long a resolved load lasts if nothing holds it up, or 0 if that is not known. */
 u64 load_length_ns(const struct load *load);
 /* Over all of a load's events, with its shares or its file taken into account. */
 u64 load_mean_work_ns(const struct load *load);

@@ -99,7 +99,7 @@ static void write_shared(FILE *script, const struct plot *plot, char *(*describe
 	char *text = describe(plot->documents.at[0]);
 
 	if (strlen(text) > TITLE_COLUMNS)
-		strcpy(text + TITLE_COLUMNS - strlen("..."), "...");
+		memcpy(text + TITLE_COLUMNS - strlen("..."), "...", sizeof("..."));
 	gnuplot_quote(script, count_alike(plot, 0, describe) == plot->documents.count ? text : otherwise);
 	free(text);
 }

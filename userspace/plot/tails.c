@@ -19,7 +19,7 @@ struct tails {
 	enum halfsync_span span;
 	struct extent x, y;
 	size_t colours;
-	ARRAY_OF(struct curve) curves;
+	DECLARE_ARRAY(struct curve, curves);
 };
 
 static void begin_curve(struct tails *t, struct curve curve)
@@ -174,8 +174,8 @@ void draw_tails(const struct plot *plot)
 	write_title(t.script, plot, NULL);
 	write_goals(&t, &all);
 	fprintf(t.script, "set logscale xy\nset xrange [1:%g]\nset xlabel 'percentile'\n"
-		"set xtics ('0' 1, '50' 2, '90' 10, '99' 1e2, '99.9' 1e3, '99.99' 1e4, '99.999' 1e5, "
-		"'99.9999' 1e6)\nset ylabel 'latency, %s'\nset key outside right top%s\n",
+		"set xtics ('0' 1, '50' 2, '90' 10, '99' 1e2, '99.9' 1e3, '99.99' 1e4, '99.999' 1e5, '99.9999' 1e6)\n"
+		"set ylabel 'latency, %s'\nset key outside right top%s\n",
 		1.2 * fmax(t.x.high, 2), span_meanings[t.span], t.curves.count > 24 ? " font ',9'" : "");
 	write_time_axis(t.script, "y", t.y);
 	for (size_t i = 0; i < t.curves.count; i++) {

@@ -33,8 +33,8 @@ struct line {
 
 struct drawing {
 	FILE *script;
-	ARRAY_OF(struct box) boxes;
-	ARRAY_OF(struct line) lines;
+	DECLARE_ARRAY(struct box, boxes);
+	DECLARE_ARRAY(struct line, lines);
 	double from, to;
 	size_t runs;
 	size_t arrivals;
@@ -130,8 +130,8 @@ static void write_lines(const struct drawing *d)
 	for (size_t i = 0; i < d->lines.count; i++) {
 		if (!d->lines.at[i].is_heading)
 			continue;
-		fprintf(d->script, "set object rect from screen 0.005, first %zu - 0.4 to graph 1, first %zu + 0.45 "
-			"noclip front fc '#ececec' fs solid noborder\nset label ", i, i);
+		fprintf(d->script, "set object rect from screen 0.005, first %zu - 0.4 to graph 1, first %zu + 0.45 noclip front fc '#ececec' fs solid noborder\n"
+			"set label ", i, i);
 		gnuplot_quote(d->script, d->lines.at[i].name);
 		fprintf(d->script, " at screen 0.012, first %zu front\n", i);
 	}
@@ -155,8 +155,7 @@ static void write_links(const struct drawing *d, double pixel)
 			if (handler->kind != SLICE_HANDLER || handler->run != arrival->run ||
 			    handler->shard != arrival->shard || handler->number != arrival->number)
 				continue;
-			fprintf(d->script, "set arrow from %f, %zu + 0.35 to %f, %zu - 0.35 front lw 0.7 "
-				"lc '#60000000' filled size screen 0.006,18 fixed\n",
+			fprintf(d->script, "set arrow from %f, %zu + 0.35 to %f, %zu - 0.35 front lw 0.7 lc '#60000000' filled size screen 0.006,18 fixed\n",
 				arrival->from, arrival->row, handler->from, handler->row);
 		}
 	}

@@ -34,8 +34,8 @@ struct setting_change {
 };
 
 struct diff {
-	ARRAY_OF(struct setting_change) settings;
-	ARRAY_OF(struct change) changes;
+	DECLARE_ARRAY(struct setting_change, settings);
+	DECLARE_ARRAY(struct change, changes);
 	unsigned int worse;
 };
 

@@ -40,7 +40,7 @@ struct builder {
 	struct window window;
 	u64 shards;
 	bool used_cpus[HALFSYNC_MAX_CPUS];
-	ARRAY_OF(struct lane) lanes;
+	DECLARE_ARRAY(struct lane, lanes);
 };
 
 /* Rows that belong to no shard come last, with @shard equal to the number of shards. */
@@ -194,7 +194,7 @@ static void add_intervals(struct builder *b, size_t traced)
 /* An event enters the queue as it leaves the device, and leaves it for its handler or a drop. */
 static void add_events(struct builder *b)
 {
-	ARRAY_OF(u64) * changes = zalloc(b->shards, sizeof(*changes));
+	DECLARE_ARRAY(u64, *changes) = zalloc(b->shards, sizeof(*changes));
 
 	for_each(event, &b->history->events) {
 		const struct halfsync_record *r = &event->record;

@@ -44,7 +44,7 @@ struct slice {
 struct row {
 	char name[96];
 	u64 rank;
-	ARRAY_OF(struct slice) slices;
+	DECLARE_ARRAY(struct slice, slices);
 };
 
 /* A part of a run, from its start. */
@@ -54,7 +54,7 @@ struct window {
 };
 
 struct chart {
-	ARRAY_OF(struct row) rows;
+	DECLARE_ARRAY(struct row, rows);
 };
 
 /* From the run's first arrival to the end of its last event, or of its trace. */

@@ -97,7 +97,7 @@ static int by_arrival(const void *a, const void *b)
 void print_events(const struct traced_run *run, struct window window)
 {
 	u64 origin_ns = run->result->stats.started_ns;
-	ARRAY_OF(struct halfsync_record) events = { };
+	DECLARE_ARRAY(struct halfsync_record, events) = { };
 
 	for_each(event, &run->history.events)
 		if (excess(event->record.due_ns, origin_ns) >= window.from_ns &&

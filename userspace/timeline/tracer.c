@@ -37,7 +37,7 @@ static int remove_if_abandoned(const char *name, void *unused)
 	return 0;
 }
 
-static void set(const char *file, const char *value)
+static void configure(const char *file, const char *value)
 {
 	if (tracefs_instance_file_write(instance, file, value) < 0)
 		die("cannot set the trace's %s to %s: %m", file, value);
@@ -67,13 +67,13 @@ static void create_instance(u64 buffer_bytes)
 	if (!instance)
 		die("cannot create a trace instance in /sys/kernel/tracing: %m");
 	atexit(remove_instance);
-	set("tracing_on", "0");
+	configure("tracing_on", "0");
 	/* The clock of the events' own times. */
-	set("trace_clock", "mono");
+	configure("trace_clock", "mono");
 	/* A full buffer keeps the start of the run. */
-	set("options/overwrite", "0");
+	configure("options/overwrite", "0");
 	snprintf(text, sizeof(text), "%llu", buffer_bytes >> 10);
-	set("buffer_size_kb", text);
+	configure("buffer_size_kb", text);
 }
 
 /* Adds up what the buffers had no room for. */
@@ -106,9 +106,9 @@ struct traced_run run_traced(const struct load *load, u64 buffer_bytes)
 	catch_interrupts();
 	create_instance(buffer_bytes ?: suitable_bytes(load));
 	entries = entries_enable(instance);
-	set("tracing_on", "1");
+	configure("tracing_on", "1");
 	run.result = run_load(load);
-	set("tracing_on", "0");
+	configure("tracing_on", "0");
 	run.history = entries_read(entries, instance, run.result->stats.name);
 	count_lost(&run, entries);
 	entries_free(entries);

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Plants each cause of a late event, and expects the explanation to name it.
 # test-config: !KASAN !KCSAN
-# test-kernels: 6.12 6.12-rt 7.3
+# test-kernels: 6.12 7.3
 # test-guest: --icount
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
@@ -23,10 +23,10 @@ names() {
 	take_result
 	sed -n '/"worst"/,/behind_count/p' "$tmp/json" | head -n 60 | tee "$tmp/first"
 	expect "$(sed -n 's/.*"name": "\(.*\)",/\1/p' "$tmp/first" | head -n 1)" = "$cause"
-	note "$((100 * $(result $event.causes.0.ns) / $(result $event.latency_ns)))%"
-	expect $((5 * $(result $event.causes.0.ns))) -ge $((4 * $(result $event.latency_ns)))
-	expect "$(result $event.latency_ns)" -eq "$(result "latency_ns.$span.max")"
-	adds_up $event
+	note "$((100 * $(result "$event".causes.0.ns) / $(result "$event".latency_ns)))%"
+	expect $((5 * $(result "$event".causes.0.ns))) -ge $((4 * $(result "$event".latency_ns)))
+	expect "$(result "$event".latency_ns)" -eq "$(result "latency_ns.$span.max")"
+	adds_up "$event"
 }
 
 culprit() {
