@@ -209,8 +209,11 @@ static inline __u64 span_start_ns(const struct halfsync_record *r, enum halfsync
 
 static inline __u64 span_end_ns(const struct halfsync_record *r, enum halfsync_span span)
 {
-	return span == HALFSYNC_SPAN_IRQ ? r->irq_ns :
-	       span == HALFSYNC_SPAN_QUEUE || span == HALFSYNC_SPAN_START ? r->start_ns : r->done_ns;
+	if (span == HALFSYNC_SPAN_IRQ)
+		return r->irq_ns;
+	if (span == HALFSYNC_SPAN_QUEUE || span == HALFSYNC_SPAN_START)
+		return r->start_ns;
+	return r->done_ns;
 }
 
 static inline __u64 record_span_ns(const struct halfsync_record *r, enum halfsync_span span)

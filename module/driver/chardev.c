@@ -147,7 +147,8 @@ static ssize_t chardev_read(struct kiocb *iocb, struct iov_iter *to)
 static ssize_t chardev_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct client *client = iocb->ki_filp->private_data;
-	size_t bytes = iov_iter_count(from), stamp = schedule_stamp_bytes(&client->pipeline->schedule);
+	size_t stamp = schedule_stamp_bytes(&client->pipeline->schedule);
+	size_t bytes = iov_iter_count(from);
 	struct halfsync_event event = { .length = min_t(size_t, bytes - stamp, U16_MAX) };
 
 	if (!bytes)
@@ -356,6 +357,7 @@ static int ioctl_worst(struct pipeline *p, struct halfsync_worst __user *arg)
 {
 	struct halfsync_worst request;
 	long intervals;
+	size_t bytes;
 
 	if (copy_from_user(&request, arg, sizeof(request)))
 		return -EFAULT;
@@ -369,9 +371,8 @@ static int ioctl_worst(struct pipeline *p, struct halfsync_worst __user *arg)
 
 	intervals = history_copy(&p->history, u64_to_user_ptr(request.intervals),
 				 request.interval_count);
-	if (intervals < 0 ||
-	    copy_to_user(u64_to_user_ptr(request.events), p->worst.events,
-			 min(request.event_count, worst_slots(&p->worst)) * sizeof(*p->worst.events)))
+	bytes = min(request.event_count, worst_slots(&p->worst)) * sizeof(*p->worst.events);
+	if (intervals < 0 || copy_to_user(u64_to_user_ptr(request.events), p->worst.events, bytes))
 		return -EFAULT;
 	request.event_count = worst_slots(&p->worst);
 	request.interval_count = intervals;

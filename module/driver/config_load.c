@@ -34,7 +34,8 @@ static void resolve_source(struct resolver *r)
 	if (c->hog > 1 && c->tenants == 1)
 		config_refuse(r, "hog needs at least 2 tenants");
 	if (!is_power_of_2(c->ring_entries))
-		config_refuse(r, "ring_entries must be a power of two, 1 to %u", HALFSYNC_MAX_DEPTH);
+		config_refuse(r, "ring_entries must be a power of two, 1 to %u",
+			      HALFSYNC_MAX_DEPTH);
 }
 
 static void check_mix(struct resolver *r, const struct halfsync_mix *mix, const char *name,

@@ -88,7 +88,8 @@ static int shards_show(struct seq_file *file, void *unused)
 		stats_read(p, i, stats);
 		seq_printf(file, "shard%u.cpu %u\n", i, stats->cpu);
 		seq_printf(file, "shard%u.irq %u\n", i, stats->irq);
-		seq_printf(file, "shard%u.masked %u\n", i, !!(stats->state & HALFSYNC_STATE_MASKED));
+		seq_printf(file, "shard%u.masked %u\n", i,
+			   !!(stats->state & HALFSYNC_STATE_MASKED));
 		seq_printf(file, "shard%u.fifo %u\n", i, stats->fifo);
 		show_fields(file, "shard", i, counter_fields, &stats->counters);
 	}

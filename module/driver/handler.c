@@ -62,7 +62,7 @@ u64 handler_burn_speed(void)
 	for (int rounds = speed ? 0 : 2; rounds; rounds--) {
 		u64 guess = speed ?: BIT(SPEED_SHIFT - 2), best_ns = U64_MAX;
 
-		/* A virtual CPU can be slow for milliseconds, and work would then come out short. */
+		/* Take the best: a virtual CPU can be slow for milliseconds on end. */
 		for (int tries = 0; tries < 256; tries++) {
 			u64 before = ktime_get_ns(), began = ktime_get_ns(), took_ns;
 
@@ -222,7 +222,8 @@ static __always_inline void observe_spans(struct pipeline_shard *shard, struct s
 	raw_spin_unlock_irqrestore(&shard->latency_lock, flags);
 }
 
-static __always_inline void count_completed(struct pipeline_shard *shard, const struct sim_event *event)
+static __always_inline void count_completed(struct pipeline_shard *shard,
+					    const struct sim_event *event)
 {
 	trace_halfsync_complete(shard->pipeline->name, event->line->index, event->seq);
 	this_cpu_inc(shard->tally->completed);

@@ -60,8 +60,12 @@ void history_turn_page(struct history_log *log, u64 now_ns)
 
 void history_note_top_half(struct history *history, u32 shard, u64 from_ns, u64 to_ns)
 {
-	if (to_ns - from_ns >= SLOW_TOP_HALF_NS && !READ_ONCE(history->stopped))
-		history_add(this_cpu_ptr(history->logs), HALFSYNC_TOP_HALF, from_ns, to_ns)->shard = shard;
+	struct halfsync_interval *interval;
+
+	if (to_ns - from_ns < SLOW_TOP_HALF_NS || READ_ONCE(history->stopped))
+		return;
+	interval = history_add(this_cpu_ptr(history->logs), HALFSYNC_TOP_HALF, from_ns, to_ns);
+	interval->shard = shard;
 }
 
 /* The scheduler calls the next three with interrupts off. */
@@ -131,8 +135,10 @@ int history_start(struct history *history, const struct worst *worst)
 
 		log->pages = cpu_present(cpu) ? RECENT_PAGES + KEPT_PAGES : 1;
 		for (u32 i = 0; i < RECENT_PAGES + KEPT_PAGES; i++) {
-			*page_at(log, i) = i < log->pages ? kzalloc(sizeof(*log->page), GFP_KERNEL) :
-							    log->recent[0];
+			if (i < log->pages)
+				*page_at(log, i) = kzalloc(sizeof(*log->page), GFP_KERNEL);
+			else
+				*page_at(log, i) = log->recent[0];
 			if (!*page_at(log, i))
 				return -ENOMEM;
 			cond_resched();

@@ -41,7 +41,9 @@ static const char *parse(const struct parameter *parameter, const char *text, u6
 	if (parameter->unit != UNIT_TIME || strpbrk(text, "sS"))
 		return parse_value(parameter->unit, text, value);
 	mistake = parse_multiple(UNIT_COUNT, text, scale_of(parameter), value);
-	return mistake == unit_syntax[UNIT_COUNT].fraction ? unit_syntax[UNIT_TIME].fraction : mistake;
+	if (mistake == unit_syntax[UNIT_COUNT].fraction)
+		return unit_syntax[UNIT_TIME].fraction;
+	return mistake;
 }
 
 /* Stores @text in @field, or logs why not. */

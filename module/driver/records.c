@@ -221,7 +221,8 @@ ssize_t records_copy(struct records *records, struct reader *reader, struct iov_
 	int count;
 
 	for (;;) {
-		count = peek(records, reader, some, min_t(size_t, iov_iter_count(to) / sizeof(*some), PER_COPY));
+		count = peek(records, reader, some,
+			     min_t(size_t, iov_iter_count(to) / sizeof(*some), PER_COPY));
 		if (count <= 0)
 			return total ?: count;
 

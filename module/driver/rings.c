@@ -47,7 +47,8 @@ int rings_alloc(struct rings *rings)
 	describe(&rings->shared->cq, rings->entries, sizeof(*rings->cq), sizeof(*rings->shared));
 	if (rings->sq_entry_size) {
 		rings->sq = (void *)rings->shared + sq_offset(rings);
-		describe(&rings->shared->sq, rings->entries, rings->sq_entry_size, sq_offset(rings));
+		describe(&rings->shared->sq, rings->entries, rings->sq_entry_size,
+			 sq_offset(rings));
 		mutex_init(&rings->sq_mutex);
 		rings->sq_head = RINGS_FIRST_INDEX;
 	}

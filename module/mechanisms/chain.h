@@ -60,7 +60,8 @@ static inline struct sim_event *event_of_item(struct halfsync_item *item)
 }
 
 /* Tells the queue what it needs to know about an event. */
-static inline struct halfsync_item *chain_fill_item(const struct mech *mech, struct sim_event *event)
+static inline struct halfsync_item *chain_fill_item(const struct mech *mech,
+						    struct sim_event *event)
 {
 	struct chain_item *own = chain_item_of_event(event);
 	u64 deadline_ns = mech->config->deadline_ns;

@@ -99,7 +99,8 @@ static void spawn_and_return(struct stage *stage, struct family *family)
 
 	for (u32 i = 0; i < stage->mech->config->children; i++)
 		halfsync_batch_add(&children, &family->children[i].item);
-	WARN_ON_ONCE(halfsync_spawn(stage->queue, &chain_item_of_event(family->parent)->item, &children));
+	WARN_ON_ONCE(halfsync_spawn(stage->queue, &chain_item_of_event(family->parent)->item,
+				    &children));
 }
 
 static void submit_and_block(struct stage *stage, struct family *family,

@@ -32,7 +32,8 @@ static void place(struct hsq_shard *shard, struct task_struct *task)
 
 	if (READ_ONCE(shard->pool.unpinned))
 		return;
-	if (queue->config.spread || set_cpus_allowed_ptr(task, cpumask_of(READ_ONCE(shard->pool.cpu))))
+	if (queue->config.spread ||
+	    set_cpus_allowed_ptr(task, cpumask_of(READ_ONCE(shard->pool.cpu))))
 		set_cpus_allowed_ptr(task, &queue->cpus);
 }
 

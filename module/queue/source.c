@@ -14,7 +14,8 @@ static __always_inline bool admit_or_drop(struct hsq_shard *shard, struct halfsy
 	int why = 0;
 
 	/* With no way to hand a bad item back, running it is better than losing it. */
-	if (!config->ops.drop && WARN_ON_ONCE(item->tenant >= config->tenants || item->deadline_ns)) {
+	if (!config->ops.drop &&
+	    WARN_ON_ONCE(item->tenant >= config->tenants || item->deadline_ns)) {
 		item->tenant = 0;
 		item->deadline_ns = 0;
 	}

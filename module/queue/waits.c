@@ -67,7 +67,7 @@ static int wait_until(struct hsq_shard *shard, condition_fn *condition, struct h
 	}
 	if (err && condition(shard, item))
 		err = 0;
-	/* A caller that got what it waited for is about to change the shard, and will act on that. */
+	/* A caller whose wait succeeded changes the shard next, and acts on that itself. */
 	if (err)
 		hsq_wake_and_mask(shard);
 	raw_spin_unlock_irqrestore(&shard->lock, flags);

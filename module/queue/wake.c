@@ -114,7 +114,8 @@ void hsq_wake_and_mask(struct hsq_shard *shard)
 	running = atomic_read(&shard->pool.running);
 	if (!running)
 		start_worker(shard);
-	else if (unlikely(running < shard->pool.max_running) && should_spread(shard, running, stalled))
+	else if (unlikely(running < shard->pool.max_running) &&
+		 should_spread(shard, running, stalled))
 		wake_worker(shard);
 
 	/* After one worker is set aside, another may be running that needs watching too. */

@@ -89,7 +89,8 @@ static bool set_aside_if_slow(struct hsq_shard *shard, u64 now_ns)
 		return false;
 	asleep = !IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) && !task_is_running(worker->task);
 	/* In an overload every worker is at ordinary priority, and none can go ahead. */
-	if (!asleep && (shard->pool.overloaded || running_ns(worker, now_ns) < (s64)quantum_ns(watchdog)))
+	if (!asleep &&
+	    (shard->pool.overloaded || running_ns(worker, now_ns) < (s64)quantum_ns(watchdog)))
 		return false;
 	if (cmpxchg(&worker->state, HSQ_RUNNING, HSQ_ASIDE) != HSQ_RUNNING)
 		return false;

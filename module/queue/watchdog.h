@@ -28,7 +28,8 @@ static inline void hsq_note_round(struct hsq_watchdog *watchdog, u32 count, s64 
 	s64 typical_ns = hsq_typical_ns(watchdog), excess_ns = ran_ns - count * typical_ns;
 
 	watchdog->items += count;
-	if (unlikely(watchdog->items < HSQ_TYPICAL_ITEMS || excess_ns > HSQ_LONG_FACTOR * typical_ns))
+	if (unlikely(watchdog->items < HSQ_TYPICAL_ITEMS ||
+		     excess_ns > HSQ_LONG_FACTOR * typical_ns))
 		hsq_note_unusual_round(watchdog, excess_ns);
 	else if (ran_ns > 0)
 		watchdog->typical_sum_ns += excess_ns;

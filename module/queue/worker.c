@@ -27,7 +27,8 @@
 /* Does hsq_wake_and_mask() have anything to do, now that a running worker has claimed an item? */
 static bool needs_wake_or_mask(const struct hsq_shard *shard)
 {
-	return !list_empty(&shard->waiters) || (!shard->watchdog.armed && hsq_needs_worker(shard)) ||
+	return !list_empty(&shard->waiters) ||
+	       (!shard->watchdog.armed && hsq_needs_worker(shard)) ||
 	       (shard->source.throttled && hsq_used(shard) <= shard->queue->config.low_watermark);
 }
 
@@ -160,8 +161,8 @@ static bool can_stand_by(const struct hsq_shard *shard)
  */
 static bool give_way(struct hsq_shard *shard, struct hsq_worker *worker)
 {
-	if (likely(!hsq_blocked_or_aside(shard)) || !READ_ONCE(worker->round) || !can_stand_by(shard) ||
-	    single_task_running())
+	if (likely(!hsq_blocked_or_aside(shard)) || !READ_ONCE(worker->round) ||
+	    !can_stand_by(shard) || single_task_running())
 		return false;
 	unlock(shard);
 	yield();

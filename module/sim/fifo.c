@@ -265,7 +265,8 @@ void sim_add_stats(struct sim_line *line, struct halfsync_stats *stats)
 	stats->counters.interrupts_in_hardirq += line->interrupts_in_hardirq;
 	stats->counters.unacknowledged += line->unacknowledged;
 	stats->counters.top_half_ns += line->top_half_ns;
-	stats->counters.top_half_max_ns = max(stats->counters.top_half_max_ns, line->top_half_max_ns);
+	stats->counters.top_half_max_ns = max(stats->counters.top_half_max_ns,
+					      line->top_half_max_ns);
 	for (u32 tenant = 0; config->tenants > 1 && tenant < config->tenants; tenant++)
 		stats->tenants[tenant].offered += line->offered_by[tenant] +
 			schedule_tenant_count(line->device->schedule, line->arrivals.taken, tenant);

@@ -79,7 +79,8 @@ bool pace_must_wait(u64 now_ns)
 
 static void arm(struct pace *pace)
 {
-	hrtimer_start(&pace->timer, max(pace->paid_at_ns, ktime_get_ns() + MIN_BREAK_NS), TIMER_MODE);
+	hrtimer_start(&pace->timer, max(pace->paid_at_ns, ktime_get_ns() + MIN_BREAK_NS),
+		      TIMER_MODE);
 }
 
 void pace_wait(struct pace_turn *turn)
