@@ -56,7 +56,8 @@ TEST(bad_loads_are_refused_with_the_reason)
 	REFUSED("", "add up", .work = { 0, 2, { { 1, ~0U, 0 }, { 1, 2, 0 } } });
 	REFUSED("mechanism=inline", "sleep", .sleep = { 0, 1, { { 1, 1, 0 } } });
 	REFUSED("mechanism=inline", "work_ns", .work = { 0, 1, { { 101 * US, 1, 0 } } });
-	REFUSED("mechanism=softirq work_ns=11us", "exponential", .work.flags = HALFSYNC_EXPONENTIAL);
+	REFUSED("mechanism=softirq work_ns=11us", "exponential",
+		.work.flags = HALFSYNC_EXPONENTIAL);
 
 	REFUSED("", "need arrival closed", .window = 1);
 	REFUSED("arrival=closed", "window", .window = 0);
@@ -112,7 +113,8 @@ TEST(replays_count_in_the_budget)
 	close(fds[--count]);
 	/* There is room for one, and then for one again. */
 	close(loaded(settings, load));
-	REFUSED("", "needs arrival replay", .replay = load.replay, .replay_count = load.replay_count);
+	REFUSED("", "needs arrival replay", .replay = load.replay,
+		.replay_count = load.replay_count);
 	close(loaded(settings, load));
 	while (count)
 		close(fds[--count]);
@@ -183,12 +185,12 @@ TEST(every_mechanism_gets_the_same_events_whichever_it_loses)
 /* Far more than the generator fills in at one go. */
 TEST(a_deep_fifo_keeps_what_fits_of_a_burst)
 {
+	const char *fitting = "shards=1 depth=3000 rate=1 burst=3000 count=3000 records";
+	const char *too_long = "shards=1 depth=3000 rate=1 burst=9000 count=9000 records";
 	struct halfsync_load none = { };
 
-	EXPECT_EQ(3000U, check_records(loaded("shards=1 depth=3000 rate=1 burst=3000 count=3000 records",
-					      none), none));
-	EXPECT_EQ(3000U, check_records(loaded("shards=1 depth=3000 rate=1 burst=9000 count=9000 records",
-					      none), none));
+	EXPECT_EQ(3000U, check_records(loaded(fitting, none), none));
+	EXPECT_EQ(3000U, check_records(loaded(too_long, none), none));
 }
 
 TEST(a_replay_gives_its_events)
@@ -210,8 +212,9 @@ TEST(a_replay_gives_its_events)
 TEST(a_closed_loop_goes_on_whatever_becomes_of_its_events)
 {
 	static const char *const endings[] = {
-		"", "depth=1", "depth=2 policy=reject", "depth=2 policy=drop-oldest", "deadline_ns=1",
-		"depth=2 tenants=2", "depth=1 mechanism=threaded", "stages=2 children=2",
+		"", "depth=1", "depth=2 policy=reject", "depth=2 policy=drop-oldest",
+		"deadline_ns=1", "depth=2 tenants=2", "depth=1 mechanism=threaded",
+		"stages=2 children=2",
 	};
 	char settings[200];
 
@@ -219,8 +222,10 @@ TEST(a_closed_loop_goes_on_whatever_becomes_of_its_events)
 		int fd;
 
 		snprintf(settings, sizeof(settings),
-			 "arrival=closed count=100 shards=2 workers=1 sleep_ns=100us %s", endings[i]);
-		fd = loaded(settings, (struct halfsync_load){ .window = 9, .response_ns = i % 2 * US });
+			 "arrival=closed count=100 shards=2 workers=1 sleep_ns=100us %s",
+			 endings[i]);
+		fd = loaded(settings,
+			    (struct halfsync_load){ .window = 9, .response_ns = i % 2 * US });
 		start(fd);
 		EVENTUALLY(!(stats_of(fd).state & HALFSYNC_STATE_GENERATING));
 		shut_down(fd);
@@ -274,7 +279,8 @@ TEST(random_loads_run_or_are_refused)
 		struct halfsync_load load = { .work = { 1, 1, { { 1, 1, 1 } } } };
 		struct halfsync_stamp stamp = { random_u64(), random_u64() };
 		__u32 *words = random_below(4) ? (__u32 *)&load : (__u32 *)events;
-		size_t size = words == (__u32 *)events ? sizeof(events) : offsetof(typeof(load), reserved);
+		size_t size = words == (__u32 *)events ?
+			      sizeof(events) : offsetof(typeof(load), reserved);
 		int fd;
 
 		set_context("round %llu", round);

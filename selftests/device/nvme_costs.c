@@ -132,8 +132,8 @@ int main(void)
 
 			measure_both(sleep_us, depths[i], &queue, &twin);
 			ksft_print_msg("sleep %d us, %d in flight: queue %.0f ns, %.0f/s; twin %.0f ns, %.0f/s\n",
-				       sleep_us, depths[i], queue.cost_ns, queue.per_s, twin.cost_ns,
-				       twin.per_s);
+				       sleep_us, depths[i], queue.cost_ns, queue.per_s,
+				       twin.cost_ns, twin.per_s);
 			if (!sleep_us)
 				ksft_test_result(queue.cost_ns < 1.15 * twin.cost_ns,
 						 "with %d in flight a read costs about the same\n",

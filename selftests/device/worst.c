@@ -7,8 +7,9 @@
 
 static int create(__u32 worst, __u32 spans)
 {
-	struct halfsync_create request =
-		request_of("shards=2 rate=20000 arrival=poisson count=600 sleep_ns=1ms sleep_every=7 records");
+	const char *settings =
+		"shards=2 rate=20000 arrival=poisson count=600 sleep_ns=1ms sleep_every=7 records";
+	struct halfsync_create request = request_of(settings);
 
 	request.worst = worst;
 	request.worst_spans = spans;
@@ -77,7 +78,8 @@ TEST(they_are_the_worst_of_the_records)
 
 		EXPECT_LE(it->from_ns, it->to_ns);
 		for (int i = 0; i < 2 * KEPT; i++)
-			handlers += it->kind == HALFSYNC_HANDLER && it->seq == events[i].record.seq &&
+			handlers += it->kind == HALFSYNC_HANDLER &&
+				    it->seq == events[i].record.seq &&
 				    it->shard == events[i].record.shard &&
 				    it->to_ns == events[i].record.done_ns;
 	}

@@ -82,7 +82,8 @@ static void rounding(void)
 		add_events(&result, 989, US);
 		add_events(&result, 1, ns);
 		add_events(&result, 10, ABI_MS);
-		check("a miss within a bin", !goal_met(&under, &result) && goal_met(&over, &result));
+		check("a miss within a bin",
+		      !goal_met(&under, &result) && goal_met(&over, &result));
 	}
 }
 
@@ -163,8 +164,8 @@ static void searches(void)
 	finds("out of CPU", "p99=20us", (struct model){ 0, 1e9, 1e9, 1e4 * cpus, 0 }, 1e5);
 	finds("a growing backlog", "p99=1h", (struct model){ 0, 1e9, 1e9, 1, 5e4 }, 5e4);
 	for (double top = 4e5; top < 8e5; top *= 1.07)
-		finds("only high rates", "p99=20us", (struct model){ top / 1.3, top, 1.1 * top, 1, 0 },
-		      top);
+		finds("only high rates", "p99=20us",
+		      (struct model){ top / 1.3, top, 1.1 * top, 1, 0 }, top);
 }
 
 static void enter(struct trial *t, u64 mechanism, double cpu_ns, u64 max_ns, u64 lost)

@@ -61,11 +61,12 @@ static void exponential_times(void)
 static void shares(void)
 {
 	const struct halfsync_mix mix = { 0, 2, { { 500000, 5000, 0 }, { 100, 200000, 0 } } };
+	const struct halfsync_mix sleep_mix = { 0, 1, { { 9, 100000, 0 } } };
 	struct halfsync_config config = usual(HALFSYNC_PERIODIC, 1, 1, 1);
 	double sum = 0, longer = 0, shorter = 0, both = 0, slow = 0;
 
 	config.work_ns = 2000;
-	begin(config, (struct halfsync_load){ .work = mix, .sleep = { 0, 1, { { 9, 100000, 0 } } } }, 0);
+	begin(config, (struct halfsync_load){ .work = mix, .sleep = sleep_mix }, 0);
 	for (int n = 0; n < DRAWS; n++) {
 		__u64 id = schedule_id(n % 3, n / 3), ns = schedule_work_ns(&schedule, id);
 
@@ -88,7 +89,8 @@ static void shares(void)
 static void poisson_gaps(void)
 {
 	for (int k = 1; k <= 1024; k *= 4) {
-		struct arrivals a = begin(usual(HALFSYNC_POISSON, 1000, 1, 1), (struct halfsync_load){ }, 0);
+		struct arrivals a = begin(usual(HALFSYNC_POISSON, 1000, 1, 1),
+					  (struct halfsync_load){ }, 0);
 		double squares = 0, over = 0, sums = DRAWS / k;
 
 		for (int i = 0; i < sums; i++) {
@@ -170,7 +172,8 @@ static void counts(void)
 	for (int i = 0; i < 2000; i++) {
 		struct halfsync_load load = { .window = i % 2 ? 1 + scramble(seed + i) % 9 : 0 };
 		struct halfsync_config config =
-			usual(i % 2 ? HALFSYNC_CLOSED : HALFSYNC_BURST, 1, i % 2 ? 1 : 1 + i % 7, 1 + i % 5);
+			usual(i % 2 ? HALFSYNC_CLOSED : HALFSYNC_BURST, 1,
+			      i % 2 ? 1 : 1 + i % 7, 1 + i % 5);
 		__u64 sum = 0;
 
 		config.count = 1 + i / 11;
@@ -188,8 +191,9 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "exponential", exponential_times }, { "shares", shares }, { "poisson", poisson_gaps },
-		{ "queueing", queueing }, { "skipping", skipping }, { "counts", counts },
+		{ "exponential", exponential_times }, { "shares", shares },
+		{ "poisson", poisson_gaps }, { "queueing", queueing },
+		{ "skipping", skipping }, { "counts", counts },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(cases) / sizeof(*cases); i++) {

@@ -128,8 +128,8 @@ static void fuzz_fraction(void)
 static void fuzz_text(enum unit unit)
 {
 	static const char *const pieces[] = {
-		"0", "1", "7", "999999999", "18446744073709551615", ".", ",", "-", "+", "e", "k", "M",
-		"G", "s", "ms", "\u00b5s", "d", "KiB", "/s", "Hz", "%", " ", "\n",
+		"0", "1", "7", "999999999", "18446744073709551615", ".", ",", "-", "+", "e",
+		"k", "M", "G", "s", "ms", "\u00b5s", "d", "KiB", "/s", "Hz", "%", " ", "\n",
 	};
 	u64 value = UNTOUCHED, cpus[CPU_WORDS];
 	char built[256] = "", *end = built, *text;

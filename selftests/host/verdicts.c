@@ -36,7 +36,8 @@ static void stage(const char *options)
 		u64 seq = given_or(c->first_seq, 0) + i;
 
 		scene.records[i] = (struct halfsync_record){
-			.seq = seq, .tag = i, .key = i % KEYS, .flags = c->keys ? HALFSYNC_KEYED : 0,
+			.seq = seq, .tag = i, .key = i % KEYS,
+			.flags = c->keys ? HALFSYNC_KEYED : 0,
 			.start_ns = 100 + 10 * i, .done_ns = 125 + 10 * i, .length = c->payload,
 			.crc = crc32(0, payload_of(seq), c->payload),
 		};

@@ -246,7 +246,8 @@ static void compare(struct model *model)
 	REQUIRE(model, stats.queued_max <= model->config.depth);
 	REQUIRE(model, !count(model, DOOMED, -1));
 	REQUIRE(model, !stats.throttled || slots_used(model) > model->config.low_watermark);
-	if (halfsync_pushes_back(model->config.policy) && stats.queued >= model->config.high_watermark)
+	if (halfsync_pushes_back(model->config.policy) &&
+	    stats.queued >= model->config.high_watermark)
 		REQUIRE(model, stats.throttled);
 	if (model->config.ops.mask)
 		REQUIRE(model, model->masked == (stats.throttled || model->disabled));

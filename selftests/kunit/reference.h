@@ -94,7 +94,8 @@ static inline void evict_oldest(struct model *model, u8 tenant)
 static inline int offer(struct model *model, struct event *event)
 {
 	const struct halfsync_queue_config *config = &model->config;
-	bool has_share = count(model, WAITING, event->item.tenant) < config->depth / config->tenants;
+	bool has_share = count(model, WAITING, event->item.tenant) <
+			 config->depth / config->tenants;
 	bool fits = has_share && slots_used(model) < config->depth;
 
 	if (model->disabled)

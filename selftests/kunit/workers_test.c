@@ -254,7 +254,8 @@ static void thread_names_end_in_their_numbers(struct kunit *test)
 	rig->config.sched = HALFSYNC_SCHED_OTHER;
 	rig_start(rig);
 	for_each_shard(shard, rig->queue) {
-		struct hsq_worker *worker = list_first_entry(&shard->pool.workers, typeof(*worker), link);
+		struct hsq_worker *worker =
+			list_first_entry(&shard->pool.workers, typeof(*worker), link);
 		char end[TASK_COMM_LEN];
 
 		snprintf(end, sizeof(end), "/%u:0", shard->index);

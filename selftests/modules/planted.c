@@ -12,7 +12,8 @@
 
 static char *bug = "none";
 module_param(bug, charp, 0);
-MODULE_PARM_DESC(bug, "warn, panic, lockdep, rawnest, atomic-sleep, kasan, ubsan, leak, debugobjects or race");
+MODULE_PARM_DESC(bug,
+		 "warn, panic, lockdep, rawnest, atomic-sleep, kasan, ubsan, leak, debugobjects or race");
 
 static DEFINE_SPINLOCK(first_lock);
 static DEFINE_SPINLOCK(second_lock);

@@ -292,7 +292,8 @@ static bool is_at_rest(void)
 		cancelled += stats.cancelled;
 	}
 	return handled == atomic_read(&race->handled) && dropped == atomic_read(&race->dropped) &&
-	       cancelled == atomic_read(&race->cancelled) && admitted == handled + dropped + cancelled;
+	       cancelled == atomic_read(&race->cancelled) &&
+	       admitted == handled + dropped + cancelled;
 }
 
 static void configure(struct halfsync_queue_config *config)

@@ -121,8 +121,8 @@ int random_pipeline(const char *fixed_settings)
 		char settings[512], *end = settings;
 		int fd;
 
-		end += sprintf(end, "mechanism=%s max_write=16 shards=%llu", mechanism_names[mechanism],
-			       1 + random_below(3));
+		end += sprintf(end, "mechanism=%s max_write=16 shards=%llu",
+			       mechanism_names[mechanism], 1 + random_below(3));
 		end += sprintf(end, " depth=%d", depths[random_below(5)]);
 		end += sprintf(end, " policy=%s", policy_names[random_below(5)]);
 		for (size_t i = 0; i < sizeof(choices) / sizeof(*choices); i++)
@@ -132,7 +132,8 @@ int random_pipeline(const char *fixed_settings)
 		sprintf(end, " %s", fixed_settings);
 		request = request_of(settings);
 		request.worst = random_below(8) ? 0 : 1 + random_below(HALFSYNC_MAX_WORST);
-		request.worst_spans = request.worst ? 1 + random_below((1 << HALFSYNC_SPANS) - 1) : 0;
+		request.worst_spans =
+			request.worst ? 1 + random_below((1 << HALFSYNC_SPANS) - 1) : 0;
 		fd = try_create(&request);
 		if (fd >= 0)
 			return fd;

@@ -36,7 +36,8 @@ void bench_run_to(struct bench *bench, struct trial *trials, unsigned int count,
 	bench->failed |= !trials_run(trials, count, runs, bench->part);
 	for (const struct trial *t = trials; t < trials + count; t++) {
 		/* Only the atomic mechanisms are expected to refuse a load. */
-		if (!t->refusal || !mechanism_facts[given_or(t->load.config.mechanism, OURS)].may_sleep)
+		if (!t->refusal ||
+		    !mechanism_facts[given_or(t->load.config.mechanism, OURS)].may_sleep)
 			continue;
 		complain("%s: %s could not run: %s", bench->part, t->name, t->reason);
 		bench->failed = true;
@@ -97,7 +98,8 @@ void bench_table(struct bench *bench, const char *options, const struct trial *t
 			continue;
 		trial_print(&trials[i], metric);
 		if (column)
-			printf(" %5.*f", fabs(values[i]) < 9.99 ? 2 : fabs(values[i]) < 99.9, values[i]);
+			printf(" %5.*f", fabs(values[i]) < 9.99 ? 2 : fabs(values[i]) < 99.9,
+			       values[i]);
 		putchar('\n');
 	}
 	if (metric == METRIC_QUEUE_P50)

@@ -53,7 +53,8 @@ static int best_rival(const struct standing *standing)
 	int best = -1;
 
 	for (int i = 0; i < MECHANISMS; i++)
-		if (is_rival(i) && standing->capacities[i] > (best < 0 ? -1 : standing->capacities[best]))
+		if (is_rival(i) &&
+		    standing->capacities[i] > (best < 0 ? -1 : standing->capacities[best]))
 			best = i;
 	return best;
 }
@@ -208,9 +209,10 @@ void bench_standard_load(struct bench *bench, unsigned int index)
 /* NAN unless all seven loads have a ratio. */
 static double geometric_mean(const struct bench *bench)
 {
+	const struct standing *end = bench->standings + STANDARD_LOADS;
 	double product = 1;
 
-	for (const struct standing *s = bench->standings; s < bench->standings + STANDARD_LOADS; s++) {
+	for (const struct standing *s = bench->standings; s < end; s++) {
 		double ratio = s->ran ? ratio_against(s, s->best) : NAN;
 
 		product *= ratio > RATIO_CAP ? RATIO_CAP : ratio;
@@ -248,10 +250,11 @@ void bench_headline(struct bench *bench, json_object *document)
 	if (isnan(mean))
 		return;
 	bench->part = "headline";
-	bench_target(bench, "geometric mean of the seven ratios", mean, AT_LEAST, HEADLINE_GOAL, "x");
+	bench_target(bench, "geometric mean of the seven ratios", mean,
+		     AT_LEAST, HEADLINE_GOAL, "x");
 	if (!document) {
-		printf("headline: %.2fx, the geometric mean of these ratios, each capped at %d\n", mean,
-		       RATIO_CAP);
+		printf("headline: %.2fx, the geometric mean of these ratios, each capped at %d\n",
+		       mean, RATIO_CAP);
 		return;
 	}
 	headline = put_object(document, "headline");

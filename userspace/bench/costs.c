@@ -16,14 +16,17 @@ static const char *const features[] = {
 /* Raises each of @most to what its feature adds to one load. */
 static void add_features(struct bench *bench, const char *base, double most[FEATURES])
 {
-	struct trial trials[1 + FEATURES] = { { .name = "none", .load = bench_load(bench, base, 40) } };
+	struct trial trials[1 + FEATURES] = {
+		{ .name = "none", .load = bench_load(bench, base, 40) }
+	};
 	double added[1 + FEATURES] = { };
 
 	for (size_t i = 0; i < FEATURES; i++) {
+		const char *prefix = strstr(features[i], "policy") ? "--policy " : "";
 		char options[128];
 
 		snprintf(options, sizeof(options), "%s %s", base, features[i]);
-		trials[1 + i].name = features[i] + strlen(strstr(features[i], "policy") ? "--policy " : "");
+		trials[1 + i].name = features[i] + strlen(prefix);
 		trials[1 + i].load = bench_load(bench, options, 40);
 	}
 	bench_run(bench, trials, COUNT_OF(trials));

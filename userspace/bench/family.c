@@ -22,7 +22,8 @@ static double draw(unsigned short state[3], double low, double high)
 /* Writes the options of a random load, and returns its rate. */
 static double invent(unsigned short state[3], unsigned int traits, char *options)
 {
-	double work_us = ceil(draw(state, 0.5, 30)), cpu_us = EVENT_US + work_us, sleep_us = 0, rate;
+	double work_us = ceil(draw(state, 0.5, 30)), cpu_us = EVENT_US + work_us;
+	double sleep_us = 0, rate;
 
 	options += sprintf(options, "--work %s%.0fus", traits & EXPONENTIAL ? "exp:" : "", work_us);
 	if (traits & HEAVY_TAIL) {

@@ -54,7 +54,8 @@ static double wait_in_run(struct bench *bench, struct trial *trial)
 
 	latch_wait(&watcher.ready, NEVER);
 	if (watcher.error)
-		complain("%s: cannot run a SCHED_FIFO task: %s", bench->part, strerror(watcher.error));
+		complain("%s: cannot run a SCHED_FIFO task: %s", bench->part,
+			 strerror(watcher.error));
 	else
 		bench_run_to(bench, trial, 1, before + 1);
 	latch_open(&watcher.stop);
@@ -107,8 +108,9 @@ void bench_realtime(struct bench *bench)
 
 	for (size_t i = 0; i < COUNT_OF(loads) && !latch_is_open(&interrupted); i++)
 		wait_beside(bench, loads[i], &ours, &others);
-	bench_target(bench, "a FIFO-99 task's wait, less one handler", ours, AT_MOST, BOUND_US, "us");
+	bench_target(bench, "a FIFO-99 task's wait, less one handler", ours,
+		     AT_MOST, BOUND_US, "us");
 	if (bench->mechanisms.count != 1)
-		bench_target(bench, "the same beside any other mechanism", others, AT_MOST, BOUND_US,
-			     "us");
+		bench_target(bench, "the same beside any other mechanism", others,
+			     AT_MOST, BOUND_US, "us");
 }

@@ -112,7 +112,8 @@ static void tenfold(struct bench *bench, const char *what, const char *options, 
 
 void bench_tenfold(struct bench *bench)
 {
-	tenfold(bench, "CPU per event at 10x the depth", "--rate 100M --time-every 1000 --depth 1024",
+	tenfold(bench, "CPU per event at 10x the depth",
+		"--rate 100M --time-every 1000 --depth 1024",
 		offsetof(struct halfsync_config, depth));
 	tenfold(bench, "CPU per event at 10x the keys", "--rate 100M --time-every 1000 --keys 100",
 		offsetof(struct halfsync_config, keys));

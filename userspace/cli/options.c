@@ -78,13 +78,15 @@ void option_list(const struct cli_option *option, const char *text, void *target
 	for (list->count = 0; rest; list->count++) {
 		option_check(option, text, list->count < LIST_MAX ? NULL : "more than 64 values");
 		list->at[list->count] = option_number(option, strsep(&rest, ","));
-		if (rest && !option->words && comma_is_in_number(option, list->at[list->count], rest))
+		if (rest && !option->words &&
+		    comma_is_in_number(option, list->at[list->count], rest))
 			option_check(option, text, COMMA_IN_LIST);
 	}
 	/* 1,500 is a fair list, but an odd one. */
 	if (list->count == 2 && list->at[1] >= 100 && list->at[1] < 1000 &&
 	    list->at[1] > 10 * list->at[0] && !strchr(text, ' '))
-		complain("--%s '%s' is two values; for one, leave out the comma", option->name, text);
+		complain("--%s '%s' is two values; for one, leave out the comma",
+			 option->name, text);
 }
 
 void split_words(char *line, char *words[LIST_MAX])
@@ -186,7 +188,8 @@ static void take_option(const struct known_options *known, int found, const char
 	group = known->groups[n];
 	target = (char *)group->values + option->offset;
 	if (found == '?')
-		usage_error("--%s takes no value, but got '%s'", option->name, strchr(word, '=') + 1);
+		usage_error("--%s takes no value, but got '%s'", option->name,
+			    strchr(word, '=') + 1);
 	if (found == ':' || (option->value && !strchr(word, '=') && starts_with(optarg, "--")))
 		usage_error("--%s needs a value: %s", option->name, option->help);
 
@@ -222,7 +225,8 @@ char **options_parse(const struct command *command, char **arguments,
 	optind = 0;
 	for (bool ended = false; (optind ?: 1) <= count;) {
 		char *word = words[optind ?: 1];
-		int found = ended ? OPERAND : getopt_long(count + 1, words, "-:h", known.table, NULL);
+		int found = ended ? OPERAND :
+			    getopt_long(count + 1, words, "-:h", known.table, NULL);
 
 		optind += ended;
 		if (found < 0)

@@ -15,7 +15,8 @@ size_t edit_distance(const char *typed, const char *known)
 
 			if (i && j)
 				best = smaller(smaller(edits[i - 1][j], edits[i][j - 1]) + 1,
-					       edits[i - 1][j - 1] + (typed[i - 1] != known[j - 1]));
+					       edits[i - 1][j - 1] +
+					       (typed[i - 1] != known[j - 1]));
 			if (i > 1 && j > 1 && typed[i - 1] == known[j - 2] &&
 			    typed[i - 2] == known[j - 1])
 				best = smaller(best, edits[i - 2][j - 2] + 1);

@@ -38,7 +38,8 @@ static const struct cli_option options[] = {
 	MECHANISMS_OPTION(struct bench),
 	REPEAT_OPTION(struct bench,
 		      "runs of each, in turns (3; 1 on the instruction clock, and 1 search for a capacity)"),
-	{ OPTION(struct bench, duration_ns, "duration", "T", "length of each run after its warm-up"),
+	{ OPTION(struct bench, duration_ns, "duration", "T",
+		 "length of each run after its warm-up"),
 	  .unit = UNIT_TIME, .min = ABI_MS, .max = 60 * ABI_SECOND },
 	{ OPTION(struct bench, seed, "seed", "N", "seed of the random loads (1)"),
 	  .max = HALFSYNC_DEFAULT - 1 },
@@ -80,8 +81,8 @@ static void run_part(struct bench *bench, unsigned int part, json_object *skippe
 static void introduce(const struct bench *bench)
 {
 	machine_print();
-	printf("One interrupt line, default settings, medians of %llu interleaved run%s.\n", bench->repeat,
-	       plural(bench->repeat));
+	printf("One interrupt line, default settings, medians of %llu interleaved run%s.\n",
+	       bench->repeat, plural(bench->repeat));
 	print_wrapped("", "Against another mechanism, a ratio over 1 means that halfsync is better. The rivals are the kernel's own mechanisms in which a handler may sleep. Latency is from an event's arrival to the end of the handler in a table by capacity or by total latency, and otherwise to its start.");
 }
 

@@ -71,8 +71,8 @@ static void overload(void)
 	struct load load = load_from(OVERLOAD);
 
 	say("A writer offers four times what the one worker can serve. The queue is bounded, so something must give, and --policy chooses what. Each row sums up a run of 'halfsync load " OVERLOAD " --policy P'.");
-	printf("\n  %-13s %7s %5s %8s %7s %8s\n", "policy", "offered", "done", "rejected", "evicted",
-	       "p50 wait");
+	printf("\n  %-13s %7s %5s %8s %7s %8s\n", "policy", "offered", "done", "rejected",
+	       "evicted", "p50 wait");
 	for (u64 policy = 0; policy < COUNT_OF(effects); policy++) {
 		const struct halfsync_counters *n;
 		struct result *result;
@@ -80,8 +80,8 @@ static void overload(void)
 		load.config.policy = policy;
 		result = measure(load);
 		n = &result->stats.counters;
-		printf("  %-13s %7llu %5llu %8llu %7llu %8s  %s\n", policy_names[policy], n->offered,
-		       n->completed, n->rejected, n->evicted,
+		printf("  %-13s %7llu %5llu %8llu %7llu %8s  %s\n", policy_names[policy],
+		       n->offered, n->completed, n->rejected, n->evicted,
 		       show_time(result_latency(result, HALFSYNC_SPAN_START, P50)).s,
 		       effects[policy]);
 		fflush(stdout);

@@ -47,6 +47,7 @@ static void print_text(const struct diff *diff)
 	printf(ROW, "", "old", "new", "change", "allowed", "", "");
 	for_each(change, &diff->changes) {
 		bool passed = change->unit == FIGURE_PASSED;
+		double percent = passed ? NAN : 100 * (change->new / change->old - 1);
 		char *name = as_text(change->row);
 
 		if (strcmp(row, change->row))
@@ -55,7 +56,7 @@ static void print_text(const struct diff *diff)
 		row = change->row;
 		printf(ROW, change->name, show_figure(change->unit, change->old).s,
 		       show_figure(change->unit, change->new).s,
-		       show_percent(passed ? NAN : 100 * (change->new / change->old - 1), "%+.1f%%").s,
+		       show_percent(percent, "%+.1f%%").s,
 		       show_percent(passed ? NAN : change->allowed_percent, "%.3g%%").s,
 		       *change->verdict ? "  " : "",
 		       strcmp(change->verdict, "worse") ? change->verdict : "WORSE");
@@ -106,8 +107,8 @@ static int run(char **arguments)
 	for (size_t i = 0; i < 2; i++) {
 		saved_read(files[i], &results);
 		if (results.count > i + 1)
-			usage_error("'%s' holds %zu results, and diff takes one from each file", files[i],
-				    results.count - i);
+			usage_error("'%s' holds %zu results, and diff takes one from each file",
+				    files[i], results.count - i);
 	}
 	diff = diff_results(results.at[0], results.at[1], settings.tolerance_ppm / 1e4);
 	if (!diff.changes.count)

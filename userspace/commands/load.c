@@ -47,7 +47,8 @@ static void print_json(const struct result *result, const struct output *output,
 		put_string(document, "require", requirement_text(&output->requirement).s);
 	put_judgement(document, &output->requirement, result);
 	if (output->worst || !requirement_met(&output->requirement, result))
-		put_worst(document, result, &result->worst, HALFSYNC_SPAN_TOTAL, output->worst ?: 1);
+		put_worst(document, result, &result->worst, HALFSYNC_SPAN_TOTAL,
+			  output->worst ?: 1);
 	if (output->max_latency_ns) {
 		put_u64(document, "max_latency_ns", output->max_latency_ns);
 		put_bool(document, "max_latency_met",
@@ -95,7 +96,8 @@ static int run(char **arguments)
 		print_text(result, &output);
 	report_faults(result);
 	if (!met)
-		complain("the requirement is missed: %s", first_miss(&output.requirement, result).s);
+		complain("the requirement is missed: %s",
+			 first_miss(&output.requirement, result).s);
 	history_free(&result->worst);
 	free(result);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -115,7 +115,8 @@ static struct requirement resolve_requirement(struct settings *s)
 		usage_error("size needs --budget or --require");
 	if (s->budget_ns) {
 		requirement_add(&planned, (struct goal){ HALFSYNC_SPAN_START, P100, s->budget_ns });
-		requirement_add(&s->requirement, (struct goal){ HALFSYNC_SPAN_START, P99, s->budget_ns });
+		requirement_add(&s->requirement,
+				(struct goal){ HALFSYNC_SPAN_START, P99, s->budget_ns });
 	}
 	return planned;
 }

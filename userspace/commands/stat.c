@@ -68,8 +68,9 @@ static json_object *find_queue(json_object *queues, const char *name)
 		if (!queue_is_called(queue, name))
 			continue;
 		if (found)
-			usage_error("'%s' could be %s/%s or %s/%s", name, queue_text(found, "module"),
-				    name, queue_text(queue, "module"), name);
+			usage_error("'%s' could be %s/%s or %s/%s", name,
+				    queue_text(found, "module"), name,
+				    queue_text(queue, "module"), name);
 		found = queue;
 	}
 	if (!found)

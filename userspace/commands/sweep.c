@@ -134,7 +134,9 @@ static bool run_points(struct sweep *sweep, struct load load)
 /* The rates that the search tries become the sweep's values. */
 static bool search_points(struct sweep *sweep, struct load load)
 {
-	struct search search = { .title = "sweep", .load = load, .requirement = &sweep->requirement };
+	struct search search = {
+		.title = "sweep", .load = load, .requirement = &sweep->requirement
+	};
 
 	/* Only for its checks: the search chooses each run's length. */
 	load_must_end(&load, RUN_NS);
@@ -143,7 +145,8 @@ static bool search_points(struct sweep *sweep, struct load load)
 	exit_if_refused(search.refusal, search.reason);
 	while (sweep->count < search.count) {
 		sweep->points[sweep->count] = search.probes[sweep->count];
-		sweep->rates.at[sweep->count] = search.probes[sweep->count].result->load.config.rate;
+		sweep->rates.at[sweep->count] =
+			search.probes[sweep->count].result->load.config.rate;
 		print_point(sweep, sweep->count++);
 	}
 	return !search.failed;
@@ -155,7 +158,8 @@ static u64 best_passing(const struct sweep *sweep)
 	u64 best = 0;
 
 	for (unsigned int i = 0; i < sweep->count && !(best && sweep->depths.count); i++)
-		if (sweep->points[i].outcome == OUTCOME_PASSES && !sweep->points[i].result->interrupted)
+		if (sweep->points[i].outcome == OUTCOME_PASSES &&
+		    !sweep->points[i].result->interrupted)
 			best = sweep->values->at[i];
 	return best;
 }

@@ -31,7 +31,8 @@ static const struct cli_option options[] = {
 	{ OPTION(struct settings, buffer_bytes, "buffer", "BYTES",
 		 "size of each CPU's trace buffer (to suit the load)"),
 	  .unit = UNIT_BYTES, .min = 8 << 10, .max = 16ULL << 30 },
-	{ OPTION(struct settings, json, "json", NULL, "print Trace Event JSON, for Perfetto or plot") },
+	{ OPTION(struct settings, json, "json", NULL,
+		 "print Trace Event JSON, for Perfetto or plot") },
 	{ }
 };
 
@@ -92,7 +93,8 @@ static void print_json(struct traced_run *runs, unsigned int count, const struct
 
 		trace_events_add(&chart, run - runs + 1, mechanism_of(run));
 		chart_free(&chart);
-		put_bool(entry, "ok", result_ok(run->result) && !run->lost && !traced_run_fault(run));
+		put_bool(entry, "ok",
+			 result_ok(run->result) && !run->lost && !traced_run_fault(run));
 		put_u64(entry, "trace_entries_lost", run->lost);
 		put_u64(entry, "started_ns", run->result->stats.started_ns);
 		put_result(entry, run->result, NULL);
@@ -115,7 +117,8 @@ static bool check(const struct traced_run *run)
 	if (run->lost)
 		complain("%s: the trace buffer overflowed and lost %llu entries, so the timeline ends at %s: use fewer events or a larger --buffer",
 			 mechanism_of(run), run->lost,
-			 show_time(excess(run->complete_until_ns, run->result->stats.started_ns)).s);
+			 show_time(excess(run->complete_until_ns,
+					  run->result->stats.started_ns)).s);
 	return result_ok(run->result) && !fault && !run->lost;
 }
 
@@ -128,11 +131,13 @@ static struct window choose_window(const struct traced_run *runs, unsigned int c
 	for (unsigned int i = 0; i < count; i++) {
 		struct window extent = chart_extent(&runs[i]);
 
-		all = (struct window){ smaller(all.from_ns, extent.from_ns), larger(all.to_ns, extent.to_ns) };
+		all = (struct window){ smaller(all.from_ns, extent.from_ns),
+				       larger(all.to_ns, extent.to_ns) };
 	}
 	if (all.from_ns >= all.to_ns)
 		die("the trace has no event to show");
-	chosen = (struct window){ larger(chosen.from_ns, all.from_ns), smaller(chosen.to_ns, all.to_ns) };
+	chosen = (struct window){ larger(chosen.from_ns, all.from_ns),
+				  smaller(chosen.to_ns, all.to_ns) };
 	if (chosen.from_ns >= chosen.to_ns)
 		usage_error("--from and --to leave nothing: the events are between %s and %s",
 			    show_time(all.from_ns).s, show_time(all.to_ns).s);
@@ -166,7 +171,8 @@ static int run(char **arguments)
 	bool ok = true;
 
 	load_parse(&load, &timeline_command, arguments,
-		   (struct option_group){ "Timeline (8 events on 1 shard by default)", options, .values = &s });
+		   (struct option_group){ "Timeline (8 events on 1 shard by default)", options,
+					  .values = &s });
 	settle(&load, &s);
 	do {
 		load.config.mechanism = s.mechanisms.at[count];

@@ -33,10 +33,10 @@ static void print_text(const struct halfsync_record *r)
 {
 	if (r->missed)
 		printf("(missed %llu records: the pipeline never waits for a reader)\n", r->missed);
-	printf("%-9s %5u %7llu %5u %08x %7u %3u %7s %7s %7s %6s\n", record_status(r), r->shard, r->seq,
-	       r->length, r->crc, r->irq_cpu, r->cpu, show_span(r->due_ns, r->irq_ns).s,
-	       show_span(r->irq_ns, r->start_ns).s, show_span(r->start_ns, r->done_ns).s,
-	       show_span(r->due_ns, r->done_ns).s);
+	printf("%-9s %5u %7llu %5u %08x %7u %3u %7s %7s %7s %6s\n",
+	       record_status(r), r->shard, r->seq, r->length, r->crc, r->irq_cpu, r->cpu,
+	       show_span(r->due_ns, r->irq_ns).s, show_span(r->irq_ns, r->start_ns).s,
+	       show_span(r->start_ns, r->done_ns).s, show_span(r->due_ns, r->done_ns).s);
 }
 
 static void print_json(const struct halfsync_record *record)

@@ -50,8 +50,10 @@ static bool backlog_grows(const struct result *result, u64 length_ns)
 	const struct halfsync_config *c = &result->load.config;
 	u64 gap_ns = quotient(1e9 * (c->burst - 1), c->rate);
 
-	return !result->load.replay &&
-	       result_latency(result, HALFSYNC_SPAN_START, P50) > larger(length_ns / BACKLOG, gap_ns);
+	if (result->load.replay)
+		return false;
+	return result_latency(result, HALFSYNC_SPAN_START, P50) >
+	       larger(length_ns / BACKLOG, gap_ns);
 }
 
 static enum outcome outcome_over(const struct requirement *requirement,
@@ -225,7 +227,8 @@ static void walk_down(struct search *search, u64 rate)
 		struct probe probe = try_rate(search, rate, true);
 		double next = rate / step;
 
-		if (search->best || (probe.result && is_hopeless(search->requirement, probe.result)))
+		if (search->best ||
+		    (probe.result && is_hopeless(search->requirement, probe.result)))
 			return;
 		if (!probe.result)
 			next = rate / 2;

@@ -150,7 +150,8 @@ static void print_notes(const struct comparison *c)
 	if (has_background(c))
 		puts("'left' is the share of its CPU that the background loop kept.");
 	for (unsigned int i = 0; i < c->count; i += PER_MECHANISM)
-		if (c->trials[i].runs && mechanism_facts[c->trials[i].load.config.mechanism].reference)
+		if (c->trials[i].runs &&
+		    mechanism_facts[c->trials[i].load.config.mechanism].reference)
 			printf("%s is told which events are slow, so it cannot win.\n",
 			       c->trials[i].name);
 	trials_print_sampling(c->trials, c->count);
@@ -167,7 +168,8 @@ static void print_winner(const struct comparison *c, const char *lead, const str
 
 	at += sprintf(at, "%s", r->winner->name);
 	if (hold_of(c, r->winner))
-		at += sprintf(at, " with --moderation %s", show_exact(UNIT_TIME, hold_of(c, r->winner)).s);
+		at += sprintf(at, " with --moderation %s",
+			      show_exact(UNIT_TIME, hold_of(c, r->winner)).s);
 	if (r->second && r->winner->runs > 1)
 		snprintf(noise, sizeof(noise), "spread %.0f%%%s", ranking_spread(r),
 			 ranking_too_close(r) ? ": too close to call" : "");
@@ -248,7 +250,8 @@ static void put_winner(json_object *to, const char *name, const struct compariso
 static void put_tails(json_object *to, const struct halfsync_histogram *spans)
 {
 	static const u64 one_in[] = {
-		1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10000, 100000, 1000000
+		1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500,
+		1000, 2000, 5000, 10000, 100000, 1000000
 	};
 	u64 count = spans[HALFSYNC_SPAN_TOTAL].count;
 	json_object *row = put_row(to, "one_in");
@@ -273,7 +276,8 @@ void put_comparison(json_object *to, const struct comparison *c)
 		json_object *row = t->name ? put_trial(list, t) : NULL;
 
 		if (row)
-			put_bool(row, "reference", mechanism_facts[t->load.config.mechanism].reference);
+			put_bool(row, "reference",
+				 mechanism_facts[t->load.config.mechanism].reference);
 		if (row && t->runs)
 			put_tails(put_object(row, "tails"), t->spans);
 	}

@@ -89,7 +89,9 @@ struct ranking rank(const struct trial *trials, unsigned int count, enum metric 
 	}
 	r = best_two(&field, metric);
 	/* Some kernels cannot tell the CPU cost. */
-	return r.winner && isinf(badness(r.winner, metric)) ? best_two(&field, METRIC_START_P99) : r;
+	if (r.winner && isinf(badness(r.winner, metric)))
+		return best_two(&field, METRIC_START_P99);
+	return r;
 }
 
 double ranking_margin(const struct ranking *r)

@@ -100,8 +100,8 @@ bool trials_run(struct trial *trials, unsigned int count, unsigned int repeat, c
 
 	for (unsigned int round = 1; round <= repeat; round++) {
 		for (struct trial *trial = trials; trial < trials + count; trial++) {
-			if (!trial->name || trial->refusal || *trial->miss.s || trial->runs >= round ||
-			    latch_is_open(&interrupted))
+			if (!trial->name || trial->refusal || *trial->miss.s ||
+			    trial->runs >= round || latch_is_open(&interrupted))
 				continue;
 			progress("%s: %s, round %u of %u", title, trial->name, round, repeat);
 			run_once(trial);
@@ -210,7 +210,8 @@ json_object *put_trial(json_object *array, const struct trial *trial)
 
 		if (metric == METRIC_BACKGROUND && !trial->load.background)
 			continue;
-		put_real(entry, metric_names[metric], metric == METRIC_CPU && !median ? NAN : median);
+		put_real(entry, metric_names[metric],
+			 metric == METRIC_CPU && !median ? NAN : median);
 		put_real(spreads, metric_names[metric], trial_spread(trial, metric));
 	}
 	return entry;

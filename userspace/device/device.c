@@ -80,12 +80,14 @@ static int worst_first(const void *a, const void *b)
 {
 	const struct halfsync_late_event *x = a, *y = b;
 
-	return order_of(y->latency_ns, x->latency_ns) ?: order_of(x->record.due_ns, y->record.due_ns);
+	return order_of(y->latency_ns, x->latency_ns) ?:
+	       order_of(x->record.due_ns, y->record.due_ns);
 }
 
 static int by_end(const void *a, const void *b)
 {
-	return order_of(((struct halfsync_interval *)a)->to_ns, ((struct halfsync_interval *)b)->to_ns);
+	return order_of(((struct halfsync_interval *)a)->to_ns,
+			((struct halfsync_interval *)b)->to_ns);
 }
 
 struct history device_worst(int fd)

@@ -107,7 +107,8 @@ static struct share blame_cpu(const struct inquiry *q, u32 cpu)
 /* A handler that cannot get on passes the blame to whatever keeps it from the CPU. */
 static struct share blame_handler(const struct inquiry *q, const struct halfsync_interval *handler)
 {
-	const struct halfsync_interval *wanted = handler->pid ? turn_of(q, handler->pid) ?: wait_of(q, handler->pid) : NULL;
+	const struct halfsync_interval *wanted =
+		handler->pid ? turn_of(q, handler->pid) ?: wait_of(q, handler->pid) : NULL;
 	struct share share = wanted ? blame_cpu(q, wanted->cpu) : blame(CAUSE_UNKNOWN, NULL);
 
 	return share.cause == CAUSE_CPU || share.cause == CAUSE_TOP_HALF ? share :
@@ -120,7 +121,8 @@ static u64 count_sleepers(const struct inquiry *q, const struct halfsync_interva
 	u64 count = 0;
 
 	for_each(interval, &q->now)
-		if (is_shards_handler(q, *interval) && (!count++ || (*interval)->to_ns < (*first)->to_ns))
+		if (is_shards_handler(q, *interval) &&
+		    (!count++ || (*interval)->to_ns < (*first)->to_ns))
 			*first = *interval;
 	return count;
 }
@@ -128,21 +130,24 @@ static u64 count_sleepers(const struct inquiry *q, const struct halfsync_interva
 /* Why the shard is not getting to the event. */
 static struct share blame_shard(const struct inquiry *q, u64 from_ns, u64 to_ns)
 {
-	const struct halfsync_interval *handler = find_now(q, it->kind == HALFSYNC_HANDLER && shares_key(it, q->r)) ?:
-			      find_now(q, is_shards_handler(q, it) && (!it->pid || turn_of(q, it->pid)));
+	const struct halfsync_interval *handler =
+		find_now(q, it->kind == HALFSYNC_HANDLER && shares_key(it, q->r)) ?:
+		find_now(q, is_shards_handler(q, it) && (!it->pid || turn_of(q, it->pid)));
 	const struct halfsync_interval *busy, *ready;
 	u64 sleepers;
 
 	if (handler)
 		return blame_handler(q, handler);
 	busy = find_now(q, is_turn(it) && is_shards_worker(q, it->pid));
-	ready = busy ? NULL : find_now(q, it->kind == INTERVAL_READY && is_shards_worker(q, it->pid));
+	ready = busy ? NULL :
+		find_now(q, it->kind == INTERVAL_READY && is_shards_worker(q, it->pid));
 	if (ready)
 		return blame_cpu(q, ready->cpu);
 	sleepers = count_sleepers(q, &handler);
 	if (sleepers >= q->config->max_workers)
 		return blame(CAUSE_OTHER_EVENTS, handler);
-	if (!busy && q->config->moderation_ns && from_ns < q->r->irq_ns && q->r->flags & HALFSYNC_POLLED)
+	if (!busy && q->config->moderation_ns && from_ns < q->r->irq_ns &&
+	    q->r->flags & HALFSYNC_POLLED)
 		return blame(CAUSE_MODERATION, NULL);
 	if (sleepers && q->pool_grew)
 		return blame(CAUSE_NEW_WORKER, NULL);
@@ -160,7 +165,8 @@ static struct share blame_wait(const struct inquiry *q, u64 from_ns, u64 to_ns)
 	/* Getting from one handler to the next is a part of what those events cost. */
 	if (share.cause == CAUSE_HAND_OFF && from_ns < q->last_ahead_ns)
 		share.cause = CAUSE_OTHER_EVENTS;
-	if (q->queue_was_full && (share.cause == CAUSE_OTHER_EVENTS || share.cause == CAUSE_UNKNOWN))
+	if (q->queue_was_full &&
+	    (share.cause == CAUSE_OTHER_EVENTS || share.cause == CAUSE_UNKNOWN))
 		share.cause = CAUSE_FULL_QUEUE;
 	/* An event that left the device without an interrupt was behind the mask until then. */
 	if (from_ns < q->r->irq_ns && q->r->flags & HALFSYNC_POLLED &&
@@ -173,12 +179,14 @@ static struct share blame_wait(const struct inquiry *q, u64 from_ns, u64 to_ns)
 
 static struct share blame_service(const struct inquiry *q)
 {
-	const struct halfsync_interval *wait = wait_of(q, q->own_pid), *turn = turn_of(q, q->own_pid);
+	const struct halfsync_interval *wait = wait_of(q, q->own_pid);
+	const struct halfsync_interval *turn = turn_of(q, q->own_pid);
 
 	if (wait)
 		return blame_cpu(q, wait->cpu);
-	return blame(q->own_pid && turn && in_top_half(q, turn->cpu) ? CAUSE_TOP_HALF : CAUSE_HANDLER,
-		     NULL);
+	if (q->own_pid && turn && in_top_half(q, turn->cpu))
+		return blame(CAUSE_TOP_HALF, NULL);
+	return blame(CAUSE_HANDLER, NULL);
 }
 
 /* Finds the facts that hold for the whole wait. */
@@ -199,12 +207,14 @@ static void survey(struct inquiry *q, const struct result *result)
 			q->last_ahead_ns = larger(q->last_ahead_ns, interval->from_ns);
 		queued_ahead += in_wait && interval->from_ns >= r->irq_ns;
 	}
-	q->queue_was_full = result->stats.counters.throttles && queued_ahead >= q->config->low_watermark;
+	q->queue_was_full = result->stats.counters.throttles &&
+			    queued_ahead >= q->config->low_watermark;
 }
 
 static int by_start(const void *a, const void *b)
 {
-	return order_of((*(const struct halfsync_interval **)a)->from_ns, (*(const struct halfsync_interval **)b)->from_ns);
+	return order_of((*(const struct halfsync_interval **)a)->from_ns,
+			(*(const struct halfsync_interval **)b)->from_ns);
 }
 
 /* Tells one event, or one task, from another. */
@@ -280,8 +290,8 @@ struct explanation explain(const struct halfsync_late_event *event, const struct
 			array_add(&ahead, interval);
 	array_sort(&ahead, by_start);
 
-	for (u64 from_ns = span_start_ns(r, event->span), to_ns; from_ns < span_end_ns(r, event->span);
-	     from_ns = to_ns) {
+	for (u64 from_ns = span_start_ns(r, event->span), to_ns;
+	     from_ns < span_end_ns(r, event->span); from_ns = to_ns) {
 		struct share share;
 
 		while (next < ahead.count && ahead.at[next]->from_ns <= from_ns)

@@ -27,7 +27,10 @@ struct share {
 	const struct halfsync_interval *culprit;
 };
 
-/* The times add up to the event's latency in its span. Each culprit has one share, the largest first. */
+/*
+ * The times add up to the event's latency in its span. Each culprit has one
+ * share, the largest first.
+ */
 struct explanation {
 	u64 ns[CAUSES];
 	DECLARE_ARRAY(struct share, shares);

@@ -86,7 +86,8 @@ static const struct cli_option traffic_options[] = {
 };
 
 static const struct cli_option handler_options[] = {
-	{ SETTING(work_ns, "work", "T", "CPU time that each event burns. exp:T is exponential, and T@P% adds a share of events that take another time"),
+	{ SETTING(work_ns, "work", "T",
+		  "CPU time that each event burns. exp:T is exponential, and T@P% adds a share of events that take another time"),
 	  .unit = UNIT_TIME, .parse = parse_work },
 	{ SETTING(sleep_ns, "sleep", "T", "time that each event sleeps, in the same forms"),
 	  .unit = UNIT_TIME, .parse = parse_sleep },
@@ -107,7 +108,8 @@ static const struct cli_option queue_options[] = {
 	{ SETTING(sample_every, "sample-every", "N", "the policy sample admits one in N (10)") },
 	TIME(deadline_ns, "deadline", "shed events that are this long overdue"),
 	TIME(latency_budget_ns, "latency-budget", "cut the depth so that no event waits longer"),
-	{ SETTING(shards, "shards", "N", "shards: interrupt lines, each with its own queue and workers (one per CPU)") },
+	{ SETTING(shards, "shards", "N",
+		  "shards: interrupt lines, each with its own queue and workers (one per CPU)") },
 	{ SETTING(min_workers, "workers", "MIN[:MAX]", "threads per shard (2:256); N is exactly N"),
 	  .parse = parse_workers },
 	{ TOOL(cpus, "cpus", "LIST", "CPUs for the workers, such as 1,4-7"),
@@ -115,7 +117,8 @@ static const struct cli_option queue_options[] = {
 	{ TOOL(spread, "spread", NULL, "let a shard that cannot keep up use idle CPUs") },
 	{ SETTING(sched, "sched", "S", "the workers' scheduling") },
 	{ SETTING(priority, "priority", "N", "their real-time priority (50)") },
-	TIME(moderation_ns, "moderation", "delay events this long at most, to save wake-ups (0: off)"),
+	TIME(moderation_ns, "moderation",
+	     "delay events this long at most, to save wake-ups (0: off)"),
 	TIME(poll_ns, "poll", "how long an idle worker spins before it sleeps"),
 	{ }
 };
@@ -188,7 +191,9 @@ void load_parse(struct load *load, const struct command *command, char **argumen
 
 static struct cli_option option_named(const char *name)
 {
-	const struct cli_option *const tables[] = { traffic_options, handler_options, measuring_options };
+	const struct cli_option *const tables[] = {
+		traffic_options, handler_options, measuring_options
+	};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		for (const struct cli_option *option = tables[i]; option->name; option++)

@@ -161,7 +161,10 @@ static bool sleep_until(const struct run *run, u64 deadline_ns)
 	return false;
 }
 
-/* Writers that are held up take longer to reach a count or the end of a file, so they say when they have. */
+/*
+ * Writers that are held up take longer to reach a count or the end of a file,
+ * so they say when they have.
+ */
 static u64 expected_end(const struct run *run)
 {
 	const struct halfsync_config *c = &run->load->config;
@@ -175,11 +178,11 @@ static u64 expected_end(const struct run *run)
 static u64 longest_pause(const struct run *run, const struct halfsync_stats *now)
 {
 	u64 count = run->load->config.count, offered = now->counters.offered;
+	u64 elapsed_ns = excess(now->now_ns, run->start_ns);
 
 	if (!count || !offered)
 		return 10 * ABI_MS;
-	return larger(quotient(excess(now->now_ns, run->start_ns) / 2.0 * excess(count, offered), offered),
-		      RECHECK_NS);
+	return larger(quotient(elapsed_ns / 2.0 * excess(count, offered), offered), RECHECK_NS);
 }
 
 static void wait_for_traffic(const struct run *run)
@@ -205,7 +208,8 @@ struct mark {
 
 static struct mark mark_now(const struct run *run)
 {
-	return (struct mark){ reading(run), run->background ? background_kept_ns(run->background) : 0 };
+	return (struct mark){ reading(run),
+			      run->background ? background_kept_ns(run->background) : 0 };
 }
 
 static void compute_rates(const struct run *run, const struct mark *from, const struct mark *to)

@@ -100,7 +100,8 @@ static void write_shared(FILE *script, const struct plot *plot, char *(*describe
 
 	if (strlen(text) > TITLE_COLUMNS)
 		memcpy(text + TITLE_COLUMNS - strlen("..."), "...", sizeof("..."));
-	gnuplot_quote(script, count_alike(plot, 0, describe) == plot->documents.count ? text : otherwise);
+	gnuplot_quote(script,
+		      count_alike(plot, 0, describe) == plot->documents.count ? text : otherwise);
 	free(text);
 }
 
@@ -144,8 +145,8 @@ void write_time_axis(FILE *script, const char *axis, struct extent extent)
 	static const u64 steps[] = { 1, 2, 5 };
 	bool narrow = extent.high < 300 * extent.low;
 
-	fprintf(script, "set %srange [%g:%g]\nset %stics (", axis, extent.low / 1.6, extent.high * 1.6,
-		axis);
+	fprintf(script, "set %srange [%g:%g]\nset %stics (", axis, extent.low / 1.6,
+		extent.high * 1.6, axis);
 	for (u64 ns = 1; ns <= 1000 * ABI_SECOND; ns *= 10)
 		for (size_t i = 0; i < (narrow ? COUNT_OF(steps) : 1); i++)
 			fprintf(script, "%s'%s' %llu.0", ns * steps[i] > 1 ? ", " : "",

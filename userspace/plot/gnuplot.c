@@ -48,7 +48,8 @@ void gnuplot_quote(FILE *script, const char *text)
 		length = character_length((const unsigned char *)at);
 		if (!length)
 			fputc('?', script);
-		else if (!is_png && (starts_with(at, "&#x") || (c == '>' && at > text && at[-1] == ']')))
+		else if (!is_png &&
+			 (starts_with(at, "&#x") || (c == '>' && at > text && at[-1] == ']')))
 			fprintf(script, "&#x%x;", c);
 		else if (iscntrl(c))
 			fputc(' ', script);

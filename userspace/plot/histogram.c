@@ -45,9 +45,11 @@ void draw_histogram(const struct plot *plot)
 	write_title(script, plot, subject);
 	free(subject);
 	for (unsigned int i = 0; i < requirement.count; i++)
-		fprintf(script, "x = %g\nset arrow from x, graph 0 to x, graph 0.86 nohead front lw 2 dt 2\n"
+		fprintf(script,
+			"x = %g\nset arrow from x, graph 0 to x, graph 0.86 nohead front lw 2 dt 2\n"
 			"set label '%s limit' at x, graph 0.84 right rotate offset -1,0 front\n",
-			stretch(&x, requirement.goals[i].limit_ns), goal_name(&requirement.goals[i]).s);
+			stretch(&x, requirement.goals[i].limit_ns),
+			goal_name(&requirement.goals[i]).s);
 	fputs("set logscale xy\nset format y '%.0s%c'\n", script);
 	write_time_axis(script, "x", x);
 	fprintf(script, "set yrange [0.5:%g]\n", 2 * pow(y.high, 1.25) + 2);

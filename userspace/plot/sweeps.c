@@ -22,7 +22,8 @@ static const char *goal_of(struct saved document)
 /* The columns are the value, the throughput, the limit or the median, and the latency. */
 static void write_points(struct sweeps *s, size_t index)
 {
-	struct saved points = saved_member(s->plot->documents.at[index], "/points", json_type_array);
+	struct saved document = s->plot->documents.at[index];
+	struct saved points = saved_member(document, "/points", json_type_array);
 
 	fprintf(s->script, "$points%zu << END\n", index);
 	for (size_t i = 0; i < saved_length(points); i++) {
@@ -31,10 +32,12 @@ static void write_points(struct sweeps *s, size_t index)
 
 		fprintf(s->script, "%g %g %g %g\n", stretch(&s->x, saved_number(point, "/value")),
 			stretch(&s->throughput, saved_number(point, "/completed_per_s")),
-			stretch(&s->latency, saved_number(point, s->goal ? "/requirement/goals/0/limit_ns" :
-									   "/latency_ns/start/p50")),
-			stretch(&s->latency, saved_number(point, judged ? "/requirement/goals/0/measured_ns" :
-									  "/latency_ns/start/p99")));
+			stretch(&s->latency,
+				saved_number(point, s->goal ? "/requirement/goals/0/limit_ns" :
+							      "/latency_ns/start/p50")),
+			stretch(&s->latency,
+				saved_number(point, judged ? "/requirement/goals/0/measured_ns" :
+							     "/latency_ns/start/p99")));
 	}
 	fputs("END\n", s->script);
 }
@@ -42,7 +45,8 @@ static void write_points(struct sweeps *s, size_t index)
 static void write_mark(FILE *script, struct saved document, const char *path, const char *label)
 {
 	if (saved_has(document, path))
-		fprintf(script, "mark = %g\nset arrow from mark, graph 0 to mark, graph 1 nohead lw 2 lc '#009e73'\n"
+		fprintf(script,
+			"mark = %g\nset arrow from mark, graph 0 to mark, graph 1 nohead lw 2 lc '#009e73'\n"
 			"set label 1 '%s' at mark, graph 0.08 offset 0.7,0 tc '#009e73'\n",
 			fmax(saved_number(document, path), 1), label);
 }
@@ -53,7 +57,8 @@ static void write_curves(const struct sweeps *s, int column, const char *name)
 	for (size_t i = 0; i < s->plot->documents.count; i++) {
 		char *label = document_label(s->plot, i);
 
-		fprintf(s->script, "%s $points%zu using 1:%d with linespoints", i ? "," : "plot", i, column);
+		fprintf(s->script, "%s $points%zu using 1:%d with linespoints",
+			i ? "," : "plot", i, column);
 		write_curve_style(s->script, i, 0);
 		fputs(" title ", s->script);
 		gnuplot_quote(s->script, s->plot->documents.count > 1 ? label : name);

@@ -35,7 +35,8 @@ static void add_point(struct tails *t, double one_in, double ns)
 	fprintf(t->script, "%g %g\n", stretch(&t->x, one_in), stretch(&t->y, ns));
 }
 
-static struct saved span_in(struct saved run, const char *group, json_type type, enum halfsync_span span)
+static struct saved span_in(struct saved run, const char *group, json_type type,
+			    enum halfsync_span span)
 {
 	char path[2 * WORD_MAX];
 
@@ -46,7 +47,8 @@ static struct saved span_in(struct saved run, const char *group, json_type type,
 static void add_load(struct tails *t, struct saved run, char *label)
 {
 	struct saved bins = span_in(run, "histograms", json_type_array, t->span);
-	double count = saved_number(span_in(run, "latency_ns", json_type_object, t->span), "/count");
+	struct saved latency = span_in(run, "latency_ns", json_type_object, t->span);
+	double count = saved_number(latency, "/count");
 	double left = count;
 
 	if (!count)
@@ -92,7 +94,8 @@ static void add_comparison(struct tails *t, struct saved document, const char *p
 	for (size_t i = 0; i < saved_length(rows); i++) {
 		struct saved row = saved_at(rows, i);
 		const char *name = saved_string(row, "/name");
-		double held_ns = saved_has(row, "/moderation_ns") ? saved_number(row, "/moderation_ns") : 0;
+		double held_ns = saved_has(row, "/moderation_ns") ?
+				 saved_number(row, "/moderation_ns") : 0;
 
 		if (!saved_number(row, "/runs") || !saved_number(row, "/start_p99_ns"))
 			continue;
@@ -101,7 +104,8 @@ static void add_comparison(struct tails *t, struct saved document, const char *p
 		last = name;
 		begin_curve(t, (struct curve){
 			formatted("%s%s%s%s%s", prefix, *prefix ? ": " : "", name,
-				  held_ns ? ", moderation " : "", held_ns ? show_time(held_ns).s : ""),
+				  held_ns ? ", moderation " : "",
+				  held_ns ? show_time(held_ns).s : ""),
 			t->colours - 1, variant
 		});
 		add_row_points(t, row);
@@ -119,7 +123,8 @@ static bool has_tails(struct saved document)
 	return false;
 }
 
-static enum halfsync_span choose_span(const struct plot *plot, const struct requirement *requirement)
+static enum halfsync_span choose_span(const struct plot *plot,
+				      const struct requirement *requirement)
 {
 	if (given(plot->span))
 		return plot->span;
@@ -132,13 +137,16 @@ static enum halfsync_span choose_span(const struct plot *plot, const struct requ
 /* A curve meets a goal if it stays under the line, which ends at the goal's percentile. */
 static void write_goals(struct tails *t, const struct requirement *requirement)
 {
-	for (const struct goal *g = requirement->goals; g < requirement->goals + requirement->count; g++) {
+	const struct goal *end = requirement->goals + requirement->count;
+
+	for (const struct goal *g = requirement->goals; g < end; g++) {
 		if (g->span != t->span)
 			continue;
 		fprintf(t->script, "x = %g; y = %g\n",
 			stretch(&t->x, g->ppm == P100 ? t->x.high : (double)P100 / (P100 - g->ppm)),
 			stretch(&t->y, g->limit_ns));
-		fprintf(t->script, "set arrow from graph 0, first y to x, y nohead front lw 2.5 lc '#e00000'\n"
+		fprintf(t->script,
+			"set arrow from graph 0, first y to x, y nohead front lw 2.5 lc '#e00000'\n"
 			"set label '' at x, y point pt 2 ps 1.3 lw 2.5 lc '#e00000' front\n"
 			"set label 'required: %s ≤ %s' at graph 0.01, first y offset 0,0.7 tc '#e00000' front\n",
 			goal_name(g).s, show_exact(UNIT_TIME, g->limit_ns).s);
@@ -173,10 +181,12 @@ void draw_tails(const struct plot *plot)
 	fputs("set title ", t.script);
 	write_title(t.script, plot, NULL);
 	write_goals(&t, &all);
-	fprintf(t.script, "set logscale xy\nset xrange [1:%g]\nset xlabel 'percentile'\n"
+	fprintf(t.script,
+		"set logscale xy\nset xrange [1:%g]\nset xlabel 'percentile'\n"
 		"set xtics ('0' 1, '50' 2, '90' 10, '99' 1e2, '99.9' 1e3, '99.99' 1e4, '99.999' 1e5, '99.9999' 1e6)\n"
 		"set ylabel 'latency, %s'\nset key outside right top%s\n",
-		1.2 * fmax(t.x.high, 2), span_meanings[t.span], t.curves.count > 24 ? " font ',9'" : "");
+		1.2 * fmax(t.x.high, 2), span_meanings[t.span],
+		t.curves.count > 24 ? " font ',9'" : "");
 	write_time_axis(t.script, "y", t.y);
 	for (size_t i = 0; i < t.curves.count; i++) {
 		fprintf(t.script, "%s $curve%zu with linespoints pn 7", i ? "," : "plot", i);

@@ -51,7 +51,9 @@ static void add_line(struct drawing *d, struct line line)
 
 static void add_box(struct drawing *d, struct saved entry)
 {
-	struct box box = { 0, saved_number(entry, "/ts"), .row = d->lines.count - 1, .run = d->runs };
+	struct box box = {
+		0, saved_number(entry, "/ts"), .row = d->lines.count - 1, .run = d->runs
+	};
 
 	while (box.kind < SLICE_KINDS && !saved_is(entry, "/cat", slice_styles[box.kind].name))
 		box.kind++;
@@ -93,19 +95,23 @@ static void add_document(struct drawing *d, struct saved document, const char *l
 		struct saved entry = saved_at(entries, i);
 
 		if (saved_is(entry, "/name", "process_name")) {
-			struct saved own = saved_at(saved_member(document, "/runs", json_type_array), run++);
+			struct saved runs = saved_member(document, "/runs", json_type_array);
+			struct saved own = saved_at(runs, run++);
 			const char *name = saved_string(entry, "/args/name");
 			bool labelled = *label && strcmp(label, name);
 
 			d->runs++;
 			add_line(d, (struct line){
-				formatted("%s%s%s%s", labelled ? label : "", labelled ? ": " : "", name,
-					  saved_number(own, "/trace_entries_lost") ?
-					  " (the trace buffer overflowed, so this ends early)" : ""),
+				formatted("%s%s%s%s", labelled ? label : "", labelled ? ": " : "",
+					  name, saved_number(own, "/trace_entries_lost") ?
+					  " (the trace buffer overflowed, so this ends early)" :
+					  ""),
 				.is_heading = true
 			});
 		} else if (saved_is(entry, "/name", "thread_name")) {
-			add_line(d, (struct line){ .name = formatted("%s", saved_string(entry, "/args/name")) });
+			const char *name = saved_string(entry, "/args/name");
+
+			add_line(d, (struct line){ .name = formatted("%s", name) });
 		} else if (saved_is(entry, "/ph", "X") || saved_is(entry, "/ph", "C")) {
 			add_box(d, entry);
 		}
@@ -117,7 +123,8 @@ static void write_lines(const struct drawing *d)
 	fputs("set ytics scale 0 font ',11' ('' -1", d->script);
 	for (size_t i = 0; i < d->lines.count; i++) {
 		const struct line *line = &d->lines.at[i];
-		char *name = formatted(line->is_queue ? "%s, 0-%.0f" : "%s", line->name, d->longest_queue);
+		char *name = formatted(line->is_queue ? "%s, 0-%.0f" : "%s", line->name,
+				       d->longest_queue);
 
 		if (!line->is_heading) {
 			fputs(", ", d->script);
@@ -130,7 +137,8 @@ static void write_lines(const struct drawing *d)
 	for (size_t i = 0; i < d->lines.count; i++) {
 		if (!d->lines.at[i].is_heading)
 			continue;
-		fprintf(d->script, "set object rect from screen 0.005, first %zu - 0.4 to graph 1, first %zu + 0.45 noclip front fc '#ececec' fs solid noborder\n"
+		fprintf(d->script,
+			"set object rect from screen 0.005, first %zu - 0.4 to graph 1, first %zu + 0.45 noclip front fc '#ececec' fs solid noborder\n"
 			"set label ", i, i);
 		gnuplot_quote(d->script, d->lines.at[i].name);
 		fprintf(d->script, " at screen 0.012, first %zu front\n", i);
@@ -146,8 +154,10 @@ static void write_links(const struct drawing *d, double pixel)
 		if (arrival->kind != SLICE_ARRIVAL)
 			continue;
 		if (!numbered || numbered->row != arrival->row ||
-		    fabs(arrival->from - numbered->from) > (10 + 7 * floor(log10(numbered->number + 1))) * pixel) {
-			fprintf(d->script, "set label '%.0f' at %f, %zu offset 0.3,0 font ',10' front\n",
+		    fabs(arrival->from - numbered->from) >
+		    (10 + 7 * floor(log10(numbered->number + 1))) * pixel) {
+			fprintf(d->script,
+				"set label '%.0f' at %f, %zu offset 0.3,0 font ',10' front\n",
 				arrival->number, arrival->from, arrival->row);
 			numbered = arrival;
 		}
@@ -155,7 +165,8 @@ static void write_links(const struct drawing *d, double pixel)
 			if (handler->kind != SLICE_HANDLER || handler->run != arrival->run ||
 			    handler->shard != arrival->shard || handler->number != arrival->number)
 				continue;
-			fprintf(d->script, "set arrow from %f, %zu + 0.35 to %f, %zu - 0.35 front lw 0.7 lc '#60000000' filled size screen 0.006,18 fixed\n",
+			fprintf(d->script,
+				"set arrow from %f, %zu + 0.35 to %f, %zu - 0.35 front lw 0.7 lc '#60000000' filled size screen 0.006,18 fixed\n",
 				arrival->from, arrival->row, handler->from, handler->row);
 		}
 	}
@@ -172,7 +183,8 @@ static bool write_boxes(const struct drawing *d, enum slice_kind kind, double pi
 
 		if (box->kind != kind || !(height > 0))
 			continue;
-		fprintf(d->script, "%f %f %f %f\n", box->from, fmax(box->to, box->from + 1.2 * pixel),
+		fprintf(d->script, "%f %f %f %f\n",
+			box->from, fmax(box->to, box->from + 1.2 * pixel),
 			box->row + 0.35 - 0.7 * height, box->row + 0.35);
 		any = true;
 	}
@@ -211,7 +223,8 @@ void draw_timelines(const struct plot *plot)
 		if (!drawn[kind])
 			continue;
 		fprintf(d.script, "%s $kind%d using 1:3:1:2:3:4 with boxxyerror lc '%s' title '%s'",
-			first ? "plot" : ",", kind, slice_styles[kind].colour, slice_styles[kind].meaning);
+			first ? "plot" : ",", kind, slice_styles[kind].colour,
+			slice_styles[kind].meaning);
 		first = false;
 	}
 	fputc('\n', d.script);

@@ -5,7 +5,9 @@
 /* The length of the separator at @text if exactly three digits follow it, or 0. */
 static size_t separator_length(const char *text, char mark)
 {
-	static const char *const separators[] = { ",", ".", " ", "'", "\u00a0", "\u202f", "\u2019" };
+	static const char *const separators[] = {
+		",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"
+	};
 
 	for (size_t i = 0; i < COUNT_OF(separators) && *text != mark; i++)
 		if (starts_with(text, separators[i]) &&

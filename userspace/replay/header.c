@@ -120,7 +120,8 @@ static void check(const struct input *input, const struct reading *reading)
 			input_refuse(input, header->line,
 				     "unknown column '%s': did you mean %s%s? If not, give it another name",
 				     reading->lookalike[column], name,
-				     column == COLUMN_KEY ? "" : ", or that with a unit such as _us");
+				     column == COLUMN_KEY ? "" :
+				     ", or that with a unit such as _us");
 	}
 	if (!header->field[COLUMN_TIME])
 		input_refuse(input, 0,

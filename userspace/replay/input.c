@@ -119,8 +119,9 @@ const char *input_time(const char *text, u64 bare_ns, u64 *ns)
 		return mistake;
 	scale = *text ? suffix_scale(UNIT_TIME, text) : bare_ns;
 	if (!scale)
-		return strchr(":-/.", *text) ? "not a number; write a date or a time of day as seconds" :
-					       unit_syntax[UNIT_TIME].unknown;
+		return strchr(":-/.", *text) ?
+		       "not a number; write a date or a time of day as seconds" :
+		       unit_syntax[UNIT_TIME].unknown;
 	if (!scale_decimal(&number, scale))
 		return "too large";
 	*ns = number.digits;

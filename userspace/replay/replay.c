@@ -8,7 +8,8 @@ static int compare_events(const void *a, const void *b)
 {
 	const struct replay_event *first = *(void **)a, *second = *(void **)b;
 
-	return compare_u64(&first->time_ns, &second->time_ns) ?: (first > second) - (first < second);
+	return compare_u64(&first->time_ns, &second->time_ns) ?:
+	       (first > second) - (first < second);
 }
 
 static bool in_time_order(const struct replay *replay)

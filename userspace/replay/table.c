@@ -9,7 +9,8 @@
 #include "table.h"
 
 #define CELL_MAX	256
-#define AMBIGUOUS	"could have thousands or decimals. Leave out the separator, or add a fourth decimal"
+#define AMBIGUOUS \
+	"could have thousands or decimals. Leave out the separator, or add a fourth decimal"
 
 struct key {
 	u64 number;

@@ -40,7 +40,8 @@ bool is_trace(const char *text)
 static bool tells_of_loss(const char *line)
 {
 	static const char *const signs[] = {
-		" EVENTS]", "EVENTS DROPPED]", " buffer started #", "PERF_RECORD_LOST", " and lost ",
+		" EVENTS]", "EVENTS DROPPED]", " buffer started #", "PERF_RECORD_LOST",
+		" and lost ",
 	};
 	unsigned long kept, written;
 

@@ -141,7 +141,9 @@ unsigned int diagnose(const struct result *result, struct diagnosis found[MAX_DI
 	unsigned int count = 0;
 
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
-		found[count] = (struct diagnosis){ .name = checks[i].name, .title = checks[i].title };
+		found[count] = (struct diagnosis){
+			.name = checks[i].name, .title = checks[i].title
+		};
 		if (!checks[i].applies(result, &found[count]))
 			continue;
 		if (checks[i].advise)

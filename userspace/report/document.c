@@ -68,8 +68,9 @@ json_object *document_new(void)
 
 const char *document_text(json_object *document)
 {
-	return json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY |
-					      JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
+	return json_object_to_json_string_ext(document,
+					      JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+					      JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 void document_print(json_object *document)

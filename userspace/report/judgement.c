@@ -93,7 +93,8 @@ void put_judgement(json_object *to, const struct requirement *requirement,
 
 		put_string(goal, "name", goal_name(g).s);
 		put_u64(goal, "limit_ns", g->limit_ns);
-		put_real(goal, "measured_ns", any_timed(result) ? (double)goal_figure(g, result) : NAN);
+		put_real(goal, "measured_ns",
+			 any_timed(result) ? (double)goal_figure(g, result) : NAN);
 		put_bool(goal, "met", goal_met(g, result));
 	}
 	loss = put_object(entry, "loss");

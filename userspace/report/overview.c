@@ -151,8 +151,10 @@ static u64 growth(json_object *then, json_object *now, const char *part, const c
 
 static u64 queue_losses(json_object *then, json_object *now)
 {
-	return growth(then, now, "counters", "rejected") + growth(then, now, "counters", "evicted") +
-	       growth(then, now, "counters", "expired") + growth(then, now, "counters", "cancelled");
+	return growth(then, now, "counters", "rejected") +
+	       growth(then, now, "counters", "evicted") +
+	       growth(then, now, "counters", "expired") +
+	       growth(then, now, "counters", "cancelled");
 }
 
 static void write_queue(FILE *page, int columns, json_object *then, json_object *now, u64 ns)
@@ -203,8 +205,8 @@ void overview_write(FILE *page, int columns, int fd, const struct snapshot *befo
 	interval_ns = interval_ns ?: now->taken_ns - before->taken_ns;
 	for_each_element(queue, now->queues)
 		completed += growth(queue_then(before, queue), queue, "counters", "handled");
-	fprintf(page, "halfsync top: %u pipeline%s, %s completed/s, ", now->count, plural(now->count),
-		per_second(0, completed, interval_ns).s);
+	fprintf(page, "halfsync top: %u pipeline%s, %s completed/s, ",
+		now->count, plural(now->count), per_second(0, completed, interval_ns).s);
 	if (now->total.busy_ns)
 		fprintf(page, "%.2f CPUs busy, ",
 			quotient(excess(now->total.busy_ns, before->total.busy_ns), interval_ns));

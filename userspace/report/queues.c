@@ -69,8 +69,9 @@ static void put_line(json_object *queue, const char *name, const char *text)
 /* A queue can go away at any time. Its file then cannot be opened, or gives an error. */
 static void read_queue(json_object *queues, const char *path)
 {
-	char *name = strdupa(path + strlen(QUEUES_PATH)), *module = strsep(&name, "/"), *line = NULL;
+	char *name = strdupa(path + strlen(QUEUES_PATH)), *module = strsep(&name, "/");
 	FILE *file = fopen(path, "r");
+	char *line = NULL;
 	json_object *queue;
 	size_t room;
 
@@ -120,8 +121,9 @@ json_object *queues_read(void)
 
 int queues_open_device(json_object *queues)
 {
-	return json_object_array_length(queues) && access(DEVICE_PATH, F_OK) ? -1 :
-									       device_open(O_WRONLY);
+	if (json_object_array_length(queues) && access(DEVICE_PATH, F_OK))
+		return -1;
+	return device_open(O_WRONLY);
 }
 
 void report_queue_title(FILE *to, json_object *queue)
@@ -130,8 +132,8 @@ void report_queue_title(FILE *to, json_object *queue)
 	u64 shards = queue_number(config, "shards");
 
 	fprintf(to, "%s/%s: %s, %llu shard%s of depth %llu, %llu to %llu workers%s\n",
-		queue_text(queue, "module"), queue_text(queue, "name"), queue_text(config, "policy"),
-		shards, plural(shards), queue_number(config, "depth"),
+		queue_text(queue, "module"), queue_text(queue, "name"),
+		queue_text(config, "policy"), shards, plural(shards), queue_number(config, "depth"),
 		queue_number(config, "min_workers"), queue_number(config, "max_workers"),
 		queue_number(config, "disabled") ? ", disabled" : "");
 }
@@ -141,7 +143,8 @@ static void report_part(json_object *queue, const char *part)
 	unsigned int count = 0;
 
 	json_object_object_foreach(json_object_object_get(queue, part), name, value)
-		printf("  %-20s %14s%s", name, json_object_get_string(value), count++ % 2 ? "\n" : "  ");
+		printf("  %-20s %14s%s", name, json_object_get_string(value),
+		       count++ % 2 ? "\n" : "  ");
 	puts(count % 2 ? "\n" : "");
 }
 
@@ -153,7 +156,8 @@ void report_queue(json_object *queue)
 	report_part(queue, "config");
 	report_part(queue, "counters");
 	printf("  wait for a worker: mean %s, p50 %s, p99 %s, max %s\n",
-	       show_known_time(quotient(queue_number(wait, "sum_ns"), queue_number(wait, "count"))).s,
+	       show_known_time(quotient(queue_number(wait, "sum_ns"),
+					queue_number(wait, "count"))).s,
 	       show_known_time(queue_number(wait, "p50_ns")).s,
 	       show_known_time(queue_number(wait, "p99_ns")).s,
 	       show_known_time(queue_number(wait, "max_ns")).s);

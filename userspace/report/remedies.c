@@ -19,8 +19,8 @@ static __printf(4, 5) void offer(const struct result *r, struct remedies *remedi
 	load_amend(&load, options);
 	if (!load_is_accepted(&load))
 		return;
-	snprintf(remedies->text + used, sizeof(remedies->text) - used, "%s%s %s", used ? "; or " : "",
-		 options, purpose);
+	snprintf(remedies->text + used, sizeof(remedies->text) - used, "%s%s %s",
+		 used ? "; or " : "", options, purpose);
 	remedies->count++;
 }
 

@@ -66,8 +66,9 @@ void report_counters(const struct halfsync_stats *stats)
 {
 	static const char *const rows[][2] = {
 		{ "offered", "interrupts" }, { "completed", "interrupts_in_hardirq" },
-		{ "overrun", "polls" }, { "rejected", "wakeups" }, { "evicted", "throttles" },
-		{ "expired", "contended" }, { "cancelled", "queued" }, { "in_flight", "queued_max" },
+		{ "overrun", "polls" }, { "rejected", "wakeups" },
+		{ "evicted", "throttles" }, { "expired", "contended" },
+		{ "cancelled", "queued" }, { "in_flight", "queued_max" },
 		{ NULL, "workers" },
 	};
 	static const char *const unless_zero[] = {
@@ -237,8 +238,8 @@ void report_faults(const struct result *result)
 	if (fault)
 		complain("mechanism %s did not account for every event: %s", mechanism, fault);
 	if (result->stats.counters.unacknowledged)
-		complain("the top half of mechanism %s left %llu interrupts unacknowledged", mechanism,
-			 result->stats.counters.unacknowledged);
+		complain("the top half of mechanism %s left %llu interrupts unacknowledged",
+			 mechanism, result->stats.counters.unacknowledged);
 	for (const struct abi_field *field = verdict_faults; field->name; field++)
 		if (*abi_at(&result->verdict, field))
 			complain("mechanism %s failed --verify: %s %llu", mechanism, field->name,

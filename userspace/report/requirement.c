@@ -46,7 +46,9 @@ static const char *parse_loss(struct requirement *requirement, const char *value
 		return "that could be a count, a fraction or a percentage: write it as in loss=0.1%";
 	if (ppm > P100)
 		return "loss is 100% at most";
-	requirement->loss_ppm = requirement->loss_stated ? smaller(requirement->loss_ppm, ppm) : ppm;
+	if (requirement->loss_stated)
+		ppm = smaller(requirement->loss_ppm, ppm);
+	requirement->loss_ppm = ppm;
 	requirement->stated = true;
 	requirement->loss_stated = true;
 	return NULL;
@@ -149,12 +151,14 @@ u64 goal_figure(const struct goal *goal, const struct result *result)
 {
 	const struct halfsync_histogram *h = &result->spans[goal->span];
 
-	return smaller(histogram_bin_end(h, histogram_bin(latency_at(h, goal->ppm))) - 1, h->max_ns);
+	return smaller(histogram_bin_end(h, histogram_bin(latency_at(h, goal->ppm))) - 1,
+		       h->max_ns);
 }
 
 bool goal_met(const struct goal *goal, const struct result *result)
 {
-	if (!result->spans[goal->span].count || (goal->ppm == P100 && result_time_every(result) > 1))
+	if (!result->spans[goal->span].count ||
+	    (goal->ppm == P100 && result_time_every(result) > 1))
 		return false;
 	return goal_figure(goal, result) <= goal->limit_ns;
 }

@@ -5,6 +5,7 @@
 
 #include "document.h"
 
-void put_result(struct json_object *to, const struct result *result, const struct list *percentiles);
+void put_result(struct json_object *to, const struct result *result,
+		const struct list *percentiles);
 
 #endif /* RESULT_JSON_H */

@@ -24,11 +24,13 @@ static void describe_arrivals(FILE *to, const struct load *load)
 	else if (!given(c->rate))
 		fprintf(to, ", %s", arrival_names[c->arrival]);
 	else if (c->rate || !load->threads)
-		fprintf(to, ", %s/s %s", show_exact(UNIT_RATE, c->rate).s, arrival_names[c->arrival]);
+		fprintf(to, ", %s/s %s", show_exact(UNIT_RATE, c->rate).s,
+			arrival_names[c->arrival]);
 	else
 		fprintf(to, ", flat out");
 	if (c->burst > 1)
-		fprintf(to, "%s of %llu", c->arrival == HALFSYNC_BURST ? "" : " in bursts", c->burst);
+		fprintf(to, "%s of %llu", c->arrival == HALFSYNC_BURST ? "" : " in bursts",
+			c->burst);
 	if (load->replay) {
 		fprintf(to, " of %zu event%s", load->replay->count, plural(load->replay->count));
 		describe_name(to, " in ", load->replay_path);

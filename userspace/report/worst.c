@@ -164,5 +164,7 @@ void report_worst(const struct result *result, const struct history *history,
 void put_worst(json_object *to, const struct result *result, const struct history *history,
 	       enum halfsync_span span, u64 most)
 {
-	show_worst((struct output){ put_array(to, "worst"), .result = result }, history, span, most);
+	struct output output = { put_array(to, "worst"), .result = result };
+
+	show_worst(output, history, span, most);
 }

@@ -6,7 +6,8 @@
 #include "document.h"
 
 #define WORST_OPTION(type) \
-	{ OPTION(type, worst, "worst", "N", "explain where the N slowest events spent their time"), \
+	{ OPTION(type, worst, "worst", "N", \
+		 "explain where the N slowest events spent their time"), \
 	  .min = 1, .max = HALFSYNC_MAX_WORST }
 
 /* These take the first @most events of @span in @history. put_worst() adds the array "worst". */

@@ -62,9 +62,9 @@ static const struct figure bench_row_figures[] = {
 
 /* The settings that say what the events are, as against how they are served. */
 static const char *const traffic_settings[] = {
-	"rate", "arrival", "burst", "seed", "count", "duration_ns", "payload", "keys", "tenants", "hog",
-	"urgent_every", "work_ns", "sleep_ns", "sleep_every", "stages", "work_stage", "children",
-	"warmup_ns", NULL
+	"rate", "arrival", "burst", "seed", "count", "duration_ns", "payload", "keys", "tenants",
+	"hog", "urgent_every", "work_ns", "sleep_ns", "sleep_every", "stages", "work_stage",
+	"children", "warmup_ns", NULL
 };
 
 struct comparing {
@@ -75,14 +75,18 @@ struct comparing {
 static double value_of(struct saved in, const struct figure *figure)
 {
 	if (!figure->path && saved_has(in, "/counters")) {
-		double offered = saved_number(in, "/counters/offered") - saved_number(in, "/retries");
+		double offered = saved_number(in, "/counters/offered") -
+				 saved_number(in, "/retries");
 
 		return quotient(100 * (offered - saved_number(in, "/counters/completed")), offered);
 	}
 	if (!figure->path || !saved_has(in, figure->path))
 		return NAN;
-	if (figure->unit == FIGURE_PASSED)
-		return json_object_get_boolean(saved_member(in, figure->path, json_type_boolean).json);
+	if (figure->unit == FIGURE_PASSED) {
+		struct saved passed = saved_member(in, figure->path, json_type_boolean);
+
+		return json_object_get_boolean(passed.json);
+	}
 	return saved_number(in, figure->path);
 }
 
@@ -108,8 +112,8 @@ static const char *verdict_on(const struct change *change, enum direction direct
 	return (change->new > change->old) == (direction == HIGHER_IS_BETTER) ? "better" : "worse";
 }
 
-static void compare_figures(struct comparing *c, const char *row, struct saved old, struct saved new,
-			    const struct figure *figure)
+static void compare_figures(struct comparing *c, const char *row, struct saved old,
+			    struct saved new, const struct figure *figure)
 {
 	for (; figure->name; figure++) {
 		struct change change = {
@@ -134,7 +138,8 @@ static void compare_figures(struct comparing *c, const char *row, struct saved o
 static void note_setting(struct comparing *c, const char *name, const char *old, const char *new)
 {
 	if (strcmp(old, new))
-		array_add(&c->diff.settings, (struct setting_change){ name, as_text(old), as_text(new) });
+		array_add(&c->diff.settings,
+			  (struct setting_change){ name, as_text(old), as_text(new) });
 }
 
 static struct text show_setting(const struct abi_field *field, const struct load *load)
@@ -152,14 +157,17 @@ static struct text show_setting(const struct abi_field *field, const struct load
 static void must_match(const char *what, const char *old, const char *new)
 {
 	if (strcmp(old, new))
-		usage_error("these results cannot be compared: the %s was %s, and is now %s", what, old,
-			    new);
+		usage_error("these results cannot be compared: the %s was %s, and is now %s",
+			    what, old, new);
 }
 
 /* With @searched, the rate and the length of the runs were the search's choice. */
-static void compare_loads(struct comparing *c, struct saved old_run, struct saved new_run, bool searched)
+static void compare_loads(struct comparing *c, struct saved old_run, struct saved new_run,
+			  bool searched)
 {
-	static const char *const chosen_by_search[] = { "rate", "count", "duration_ns", "warmup_ns", NULL };
+	static const char *const chosen_by_search[] = {
+		"rate", "count", "duration_ns", "warmup_ns", NULL
+	};
 	struct saved_load old, new;
 	char *old_text, *new_text;
 
@@ -172,7 +180,8 @@ static void compare_loads(struct comparing *c, struct saved old_run, struct save
 			char what[2 * WORD_MAX];
 
 			snprintf(what, sizeof(what), "load's %s", field->name);
-			must_match(what, show_setting(field, &old.load).s, show_setting(field, &new.load).s);
+			must_match(what, show_setting(field, &old.load).s,
+				   show_setting(field, &new.load).s);
 		} else {
 			note_setting(c, field->name, show_setting(field, &old.load).s,
 				     show_setting(field, &new.load).s);
@@ -231,7 +240,8 @@ static void compare_rows(struct comparing *c, const char *table, struct saved ol
 		else if (hold_of(saved_at(old, i)))
 			continue;
 		if (hold_of(saved_at(old, i)))
-			sprintf(strchr(name.s, '\0'), " by %s", show_time(hold_of(saved_at(old, i))).s);
+			sprintf(strchr(name.s, '\0'), " by %s",
+				show_time(hold_of(saved_at(old, i))).s);
 		compare_figures(c, name.s, saved_at(old, i), saved_at(new, j), figures);
 	}
 	free(paired);
@@ -250,8 +260,10 @@ static void compare_sweeps(struct comparing *c, struct saved old, struct saved n
 		return compare_figures(c, "", old, new, search_figures);
 	for (size_t i = 0; i < larger(saved_length(old_points), saved_length(new_points)); i++)
 		must_match("sweep's point",
-			   i < saved_length(old_points) ? row_name(saved_at(old_points, i), "").s : "absent",
-			   i < saved_length(new_points) ? row_name(saved_at(new_points, i), "").s : "absent");
+			   i < saved_length(old_points) ?
+			   row_name(saved_at(old_points, i), "").s : "absent",
+			   i < saved_length(new_points) ?
+			   row_name(saved_at(new_points, i), "").s : "absent");
 	compare_rows(c, "", old_points, new_points, run_figures);
 }
 
@@ -259,11 +271,13 @@ static void compare_benches(struct comparing *c, struct saved old, struct saved 
 {
 	old = saved_member(old, "/tables", json_type_array);
 	new = saved_member(new, "/tables", json_type_array);
-	must_match("number of tables", show_count(saved_length(old)).s, show_count(saved_length(new)).s);
+	must_match("number of tables", show_count(saved_length(old)).s,
+		   show_count(saved_length(new)).s);
 	for (size_t i = 0; i < saved_length(old); i++) {
 		struct saved old_table = saved_at(old, i), new_table = saved_at(new, i);
 
-		must_match("load", saved_string(old_table, "/options"), saved_string(new_table, "/options"));
+		must_match("load", saved_string(old_table, "/options"),
+			   saved_string(new_table, "/options"));
 		compare_rows(c, saved_string(old_table, "/name"),
 			     saved_member(old_table, "/rows", json_type_array),
 			     saved_member(new_table, "/rows", json_type_array), bench_row_figures);
@@ -273,7 +287,8 @@ static void compare_benches(struct comparing *c, struct saved old, struct saved 
 static void refuse_if_interrupted(struct saved result)
 {
 	if (value_of(result, &(struct figure)MEMBER("interrupted", FIGURE_PASSED, NOT_JUDGED)) == 1)
-		usage_error("'%s' was interrupted, and so ran only a part of its load", result.file);
+		usage_error("'%s' was interrupted, and so ran only a part of its load",
+			    result.file);
 }
 
 struct diff diff_results(struct saved old, struct saved new, double tolerance_percent)

@@ -25,8 +25,8 @@ static struct contents read_all(const char *file)
 	if (!in || ferror(in))
 		usage_error("cannot read '%s': %m", file);
 	if (c.size > most)
-		usage_error("'%s' is over %d MiB; save a part of a timeline with --from and --to", file,
-			    MAX_FILE_MIB);
+		usage_error("'%s' is over %d MiB; save a part of a timeline with --from and --to",
+			    file, MAX_FILE_MIB);
 	if (in != stdin)
 		fclose(in);
 	return c;
@@ -76,7 +76,8 @@ void saved_read(const char *file, struct documents *documents)
 		usage_error("'%s' has zero bytes, so it is UTF-16 or not text: save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'",
 			    c.file);
 	if (!*at)
-		usage_error("'%s' is empty: the command that was to fill it may have failed", c.file);
+		usage_error("'%s' is empty: the command that was to fill it may have failed",
+			    c.file);
 	for (; *at; at = skip_blanks(at)) {
 		struct saved document = { parse_one(&c, &at), c.file };
 		double version = saved_number(document, "/version");
@@ -160,7 +161,8 @@ static u64 word_at(struct saved in, const char *path, const char *const *words)
 	return index;
 }
 
-static void read_mix(struct saved config, const char *path, struct halfsync_mix *mix, __u64 *usual_ns)
+static void read_mix(struct saved config, const char *path, struct halfsync_mix *mix,
+		     __u64 *usual_ns)
 {
 	struct saved shares;
 
@@ -172,12 +174,15 @@ static void read_mix(struct saved config, const char *path, struct halfsync_mix 
 		*usual_ns = integer_or_zero(config, "/mean_ns");
 	mix->flags = integer_or_zero(config, "/exponential") ? HALFSYNC_EXPONENTIAL : 0;
 	mix->count = smaller(saved_length(shares), HALFSYNC_MAX_SHARES);
-	for (u32 i = 0; i < mix->count; i++)
+	for (u32 i = 0; i < mix->count; i++) {
+		struct saved share = saved_at(shares, i);
+
 		mix->shares[i] = (struct halfsync_share){
-			integer_or_zero(saved_at(shares, i), "/ns"),
-			lround(fmin(saved_number(saved_at(shares, i), "/percent"), 100) * 1e4),
-			integer_or_zero(saved_at(shares, i), "/exponential") ? HALFSYNC_EXPONENTIAL : 0
+			integer_or_zero(share, "/ns"),
+			lround(fmin(saved_number(share, "/percent"), 100) * 1e4),
+			integer_or_zero(share, "/exponential") ? HALFSYNC_EXPONENTIAL : 0
 		};
+	}
 }
 
 void saved_load(struct saved run, struct saved_load *out)
@@ -189,9 +194,11 @@ void saved_load(struct saved run, struct saved_load *out)
 	*out = (struct saved_load){ .load = load_defaults() };
 	for (const struct abi_field *field = config_fields; field->name; field++) {
 		snprintf(path, sizeof(path), "/%s", field->name);
-		if (saved_has(config, path))
-			*abi_at(&load->config, field) = field->words ? word_at(config, path, field->words) :
-				json_object_get_uint64(saved_member(config, path, json_type_int).json);
+		if (!saved_has(config, path))
+			continue;
+		*abi_at(&load->config, field) = field->words ?
+			word_at(config, path, field->words) :
+			json_object_get_uint64(saved_member(config, path, json_type_int).json);
 	}
 	load->source = word_at(config, "/source", source_names);
 	load->threads = integer_or_zero(config, "/threads");

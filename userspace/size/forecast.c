@@ -164,7 +164,8 @@ static u64 work_in_turn(struct shard *shard, u64 work_ns)
 {
 	u64 long_ns = larger(LONG_FACTOR * shard->typical_ns, LONG_LEAST_NS);
 	u64 turn_ns = shard->started < shard->close_until ?
-		      larger(CLOSE_FACTOR * shard->typical_ns, CLOSE_LEAST_NS) : long_ns + USUAL_LOOK_NS;
+		      larger(CLOSE_FACTOR * shard->typical_ns, CLOSE_LEAST_NS) :
+		      long_ns + USUAL_LOOK_NS;
 
 	if (shard->started == 1) {
 		shard->typical_ns = work_ns;
@@ -180,7 +181,8 @@ static u64 work_in_turn(struct shard *shard, u64 work_ns)
 /* Starts @job and does its work. False if it is set aside first. */
 static bool work(struct shard *shard, struct chain_item *job)
 {
-	u64 work_ns = schedule_work_ns(shard->unread.schedule, schedule_id(shard->unread.shard, job->n));
+	u64 work_ns = schedule_work_ns(shard->unread.schedule,
+				       schedule_id(shard->unread.shard, job->n));
 
 	count_backlog(shard);
 	shard->started++;
@@ -200,7 +202,8 @@ static bool work(struct shard *shard, struct chain_item *job)
 /* After its work: true if @job now sleeps. */
 static bool sleeps(struct shard *shard, struct chain_item *job)
 {
-	u64 sleep_ns = schedule_sleep_ns(shard->unread.schedule, schedule_id(shard->unread.shard, job->n));
+	u64 sleep_ns = schedule_sleep_ns(shard->unread.schedule,
+					 schedule_id(shard->unread.shard, job->n));
 
 	if (!sleep_ns)
 		return false;

@@ -70,7 +70,9 @@ static void set_workers(const struct question *q, struct plan *plan, u64 workers
  */
 static struct requirement with_spare(struct requirement requirement)
 {
-	for (struct goal *goal = requirement.goals; goal < requirement.goals + requirement.count; goal++)
+	struct goal *end = requirement.goals + requirement.count;
+
+	for (struct goal *goal = requirement.goals; goal < end; goal++)
 		goal->ppm += smaller((P100 - goal->ppm) / 5, MOST_SPARE_PPM);
 	return requirement;
 }
@@ -94,13 +96,16 @@ static bool holds(const struct question *q, struct plan *plan)
 
 		plan->backlog = larger(plan->backlog, forecast->backlog);
 		plan->ample_workers = larger(plan->ample_workers, forecast->ample_workers);
-		for (unsigned int i = 0; i < requirement->count; i++)
-			plan->figures[i] = larger(plan->figures[i],
-						  goal_figure(&requirement->goals[i], &forecast->result));
+		for (unsigned int i = 0; i < requirement->count; i++) {
+			u64 figure = goal_figure(&requirement->goals[i], &forecast->result);
+
+			plan->figures[i] = larger(plan->figures[i], figure);
+		}
 		if (forecast->events && !requirement_met(&spare, &forecast->result))
 			snprintf(plan->obstacle, sizeof(plan->obstacle),
 				 "with %llu shard%s and any number of workers, %sthe forecast %s.",
-				 plan->shards, plural(plan->shards), met ? "it is too close to call: " : "",
+				 plan->shards, plural(plan->shards),
+				 met ? "it is too close to call: " : "",
 				 first_miss(met ? &spare : requirement, &forecast->result).s);
 		else if (plan->backlog > HALFSYNC_MAX_DEPTH)
 			snprintf(plan->obstacle, sizeof(plan->obstacle),
@@ -140,7 +145,8 @@ static bool can_overload(const struct load *load)
 static struct plan plan_shards(struct question *q, u64 shards)
 {
 	u64 most = q->load->extra.window ? (q->load->extra.window + shards - 1) / shards : NEVER;
-	struct plan best = { .shards = shards, .workers = smaller(most, HALFSYNC_MAX_WORKERS) }, plan;
+	struct plan best = { .shards = shards, .workers = smaller(most, HALFSYNC_MAX_WORKERS) };
+	struct plan plan;
 	u64 too_few;
 
 	survey(q, &best);
@@ -149,7 +155,8 @@ static struct plan plan_shards(struct question *q, u64 shards)
 		snprintf(best.obstacle, sizeof(best.obstacle),
 			 "%llu shard%s can complete %s/s at most, limited by %s. This rate needs --shards %.0f, each on a CPU of its own.",
 			 shards, plural(shards), show_count(1e9 * shards / best.interval_ns).s,
-			 q->sleep_ns / best.workers >= best.interval_ns / 2 ? "256 workers each" : "CPU time",
+			 q->sleep_ns / best.workers >= best.interval_ns / 2 ?
+			 "256 workers each" : "CPU time",
 			 ceil(best.utilisation * shards / PLAN_UTILISATION));
 		return best;
 	}

@@ -89,7 +89,10 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
 void catch_interrupts(void)
 {
 	/* With SA_RESTART a late signal cannot fail the write() of the report. */
-	struct sigaction action = { .sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction action = {
+		.sa_sigaction = on_interrupt,
+		.sa_flags = SA_SIGINFO | SA_RESTART,
+	};
 	struct sigaction hangup;
 
 	sigfillset(&action.sa_mask);

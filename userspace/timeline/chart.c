@@ -62,7 +62,9 @@ static __printf(3, 4) size_t add_row(struct builder *b, u64 shard, const char *f
 
 static size_t add_shard_row(struct builder *b, u64 shard, const char *name)
 {
-	return b->shards > 1 ? add_row(b, shard, "%s %llu", name, shard) : add_row(b, shard, "%s", name);
+	if (b->shards > 1)
+		return add_row(b, shard, "%s %llu", name, shard);
+	return add_row(b, shard, "%s", name);
 }
 
 /* @slice has the kernel's times. */
@@ -92,7 +94,9 @@ static void add_gap(struct builder *b, size_t row, u64 from_ns, u64 to_ns, enum 
 static const struct halfsync_interval *handler_at(const struct builder *b,
 						  const struct thread *thread, size_t n)
 {
-	return n < thread->handlers.count ? &b->history->intervals.at[thread->handlers.at[n]] : NULL;
+	if (n >= thread->handlers.count)
+		return NULL;
+	return &b->history->intervals.at[thread->handlers.at[n]];
 }
 
 /* The first of the thread's handlers that ends after @ns. Calls come in order of time. */
@@ -117,7 +121,8 @@ static size_t thread_row(struct builder *b, struct thread *thread, const char *c
 
 /* The parts of a worker's turn that are outside its handlers, and the sleep that follows. */
 static void add_worker_turn(struct builder *b, struct thread *thread,
-			    const struct halfsync_interval *turn, const struct halfsync_interval *wait)
+			    const struct halfsync_interval *turn,
+			    const struct halfsync_interval *wait)
 {
 	const struct halfsync_interval *handler = handler_after(b, thread, turn->from_ns);
 	bool resumes = handler && handler->from_ns < turn->from_ns;
@@ -166,8 +171,10 @@ static void add_intervals(struct builder *b, size_t traced)
 	const struct halfsync_interval *end = first + b->history->intervals.count;
 
 	for (const struct halfsync_interval *i = first; i < first + traced; i++) {
-		struct thread *thread = is_turn(i) && i->pid ? thread_of(&b->threads, i->pid) : NULL;
-		bool waited = thread && wait < end && wait->pid == i->pid && wait->to_ns == i->from_ns;
+		struct thread *thread =
+			is_turn(i) && i->pid ? thread_of(&b->threads, i->pid) : NULL;
+		bool waited = thread && wait < end && wait->pid == i->pid &&
+			      wait->to_ns == i->from_ns;
 		size_t rows = i->shard * SHARD_ROWS;
 
 		if (thread && thread->handlers.count)
@@ -185,10 +192,17 @@ static void add_intervals(struct builder *b, size_t traced)
 		wait += waited;
 	}
 	/* By now the threads' rows have their names. */
-	for (const struct halfsync_interval *i = first; i < first + traced; i++)
-		if (i->kind == HALFSYNC_HANDLER)
-			add_interval(b, i->pid ? thread_row(b, thread_of(&b->threads, i->pid), "worker") :
-						 lane_for(b, i), i, SLICE_HANDLER);
+	for (const struct halfsync_interval *i = first; i < first + traced; i++) {
+		size_t row;
+
+		if (i->kind != HALFSYNC_HANDLER)
+			continue;
+		if (i->pid)
+			row = thread_row(b, thread_of(&b->threads, i->pid), "worker");
+		else
+			row = lane_for(b, i);
+		add_interval(b, row, i, SLICE_HANDLER);
+	}
 }
 
 /* An event enters the queue as it leaves the device, and leaves it for its handler or a drop. */
@@ -200,7 +214,8 @@ static void add_events(struct builder *b)
 		const struct halfsync_record *r = &event->record;
 
 		add_slice(b, r->shard * SHARD_ROWS + ROW_ARRIVALS,
-			  (struct slice){ r->due_ns, r->due_ns + 1, r->seq, r->shard, SLICE_ARRIVAL });
+			  (struct slice){ r->due_ns, r->due_ns + 1, r->seq, r->shard,
+					  SLICE_ARRIVAL });
 		array_add(&changes[r->shard], 2 * r->irq_ns);
 		array_add(&changes[r->shard], 2 * r->start_ns + 1);
 		b->used_cpus[r->cpu % HALFSYNC_MAX_CPUS] = true;
@@ -213,7 +228,8 @@ static void add_events(struct builder *b)
 		for_each(change, &changes[shard]) {
 			if (length)
 				add_slice(b, shard * SHARD_ROWS + ROW_QUEUE,
-					  (struct slice){ since_ns, *change / 2, length, shard, SLICE_QUEUE });
+					  (struct slice){ since_ns, *change / 2, length, shard,
+							  SLICE_QUEUE });
 			length += *change % 2 ? -1 : 1;
 			since_ns = *change / 2;
 		}

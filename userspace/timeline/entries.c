@@ -183,8 +183,8 @@ static const struct tracepoint tracepoints[] = {
 	{ "halfsync", "halfsync_line", take_mask, "name", { "shard", "masked" } },
 	{ "halfsync", "halfsync_drop", take_drop, "name", { "shard", "seq" } },
 	{ "halfsync", "halfsync_record", take_record, "name", {
-		"shard", "status", "flags", "irq_cpu", "seq", "key", "due_ns", "written_ns", "irq_ns",
-		"start_ns", "total_ns" } },
+		"shard", "status", "flags", "irq_cpu", "seq", "key", "due_ns", "written_ns",
+		"irq_ns", "start_ns", "total_ns" } },
 };
 
 static struct tep_format_field *field_of(struct tep_event *event, const char *name)

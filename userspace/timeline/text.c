@@ -46,7 +46,8 @@ static void print_row(const struct row *row, struct window window, unsigned int 
 
 	for_each(slice, &row->slices) {
 		unsigned int first = (slice->from_ns - window.from_ns) * per_ns;
-		unsigned int last = smaller((slice->to_ns - 1 - window.from_ns) * per_ns, columns - 1);
+		unsigned int last = smaller((slice->to_ns - 1 - window.from_ns) * per_ns,
+					    columns - 1);
 
 		for (unsigned int column = first; column <= last; column++)
 			if (covers(slice, cells[column], column > first && column < last))
@@ -84,7 +85,8 @@ void print_legend(const bool shown[SLICE_KINDS])
 	     "       or the length of the queue, with + for 10 or more");
 	for (int kind = SLICE_KINDS - 1; kind >= 0; kind--)
 		if (shown[kind] && slice_styles[kind].symbol)
-			printf("  %-3c  %s\n", slice_styles[kind].symbol, slice_styles[kind].meaning);
+			printf("  %-3c  %s\n", slice_styles[kind].symbol,
+			       slice_styles[kind].meaning);
 }
 
 static int by_arrival(const void *a, const void *b)
@@ -113,7 +115,8 @@ void print_events(const struct traced_run *run, struct window window)
 		       show_time(excess(r->due_ns, origin_ns)).s,
 		       show_time(record_span_ns(r, HALFSYNC_SPAN_IRQ)).s,
 		       show_time(record_span_ns(r, HALFSYNC_SPAN_QUEUE)).s,
-		       r->status ? record_status(r) : show_time(record_span_ns(r, HALFSYNC_SPAN_SERVICE)).s,
+		       r->status ? record_status(r) :
+				   show_time(record_span_ns(r, HALFSYNC_SPAN_SERVICE)).s,
 		       show_time(record_span_ns(r, HALFSYNC_SPAN_TOTAL)).s);
 	}
 	if (events.count > MAX_EVENTS)

@@ -31,11 +31,11 @@ static void print_length(struct place place, const char *row, u64 ns, u64 length
 /* An arrow leads from an event's arrival to its handler. */
 static void print_link(struct place place, const struct slice *slice)
 {
+	u64 event = slice->number % (1ULL << 32) * HALFSYNC_MAX_SHARDS + slice->shard;
 	bool starts = slice->kind == SLICE_ARRIVAL;
 
 	begin_entry(starts ? 's' : 'f', place, "event", slice->from_ns);
-	printf(",\"name\":\"event\",\"id\":%llu%s}",
-	       (slice->number % (1ULL << 32) * HALFSYNC_MAX_SHARDS + slice->shard) * LIST_MAX + place.run - 1,
+	printf(",\"name\":\"event\",\"id\":%llu%s}", event * LIST_MAX + place.run - 1,
 	       starts ? "" : ",\"bp\":\"e\"");
 }
 
@@ -70,7 +70,8 @@ static void print_row(struct place place, const struct row *row)
 			continue;
 		}
 		print_length(place, quoted, slice->from_ns, slice->number);
-		if (slice + 1 == row->slices.at + row->slices.count || slice[1].from_ns > slice->to_ns)
+		if (slice + 1 == row->slices.at + row->slices.count ||
+		    slice[1].from_ns > slice->to_ns)
 			print_length(place, quoted, slice->to_ns, 0);
 	}
 	json_object_put(name);

@@ -48,13 +48,14 @@ static u64 suitable_bytes(const struct load *wanted)
 {
 	u64 most = (u64)get_phys_pages() * getpagesize() / 4 / get_nprocs_conf();
 	struct load load = *wanted;
-	double events;
+	double events, bytes;
 
 	load_resolve(&load);
 	events = load.replay ? load.replay->count : load.config.count ?:
 		 (load.config.rate ?: 200e3) * (load.config.duration_ns ?: ABI_YEAR) / 1e9;
 	events *= given_or(load.config.stages, 1) + given_or(load.config.children, 0);
-	return events * EVENT_BYTES + SPARE_BYTES < most ? events * EVENT_BYTES + SPARE_BYTES : most;
+	bytes = events * EVENT_BYTES + SPARE_BYTES;
+	return bytes < most ? bytes : most;
 }
 
 static void create_instance(u64 buffer_bytes)
