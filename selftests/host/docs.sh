@@ -38,6 +38,24 @@ sample_walk() {
 	expect "$(field "$tmp/stdout" handled)" -gt 0
 }
 
+csv_replays() {
+	block docs/replay.md events.csv
+	scripts/vm --add "$tmp/block" -- sh -ec 'insmod halfsync.ko; . ./block' </dev/null |
+		grep -E ' completed +3 '
+}
+
+# recording_replays PATTERN: the device to record is the module's own, at 20 events a second.
+recording_replays() {
+	block docs/replay.md "$1"
+	mv "$tmp/block" "$tmp/record"
+	block docs/replay.md 'compare --replay'
+	scripts/vm --icount --program perf --add "$tmp/record" --add "$tmp/block" -- sh -ec '
+		insmod halfsync.ko rate=20; . ./record; rmmod halfsync
+		insmod halfsync.ko; . ./block' </dev/null >"$tmp/stdout"
+	grep -E 'replay of 2[0-9]{2} events' "$tmp/stdout"
+	grep '^winner' "$tmp/stdout"
+}
+
 make_targets_exist() {
 	grep -ohE '(`|^)make [a-z]+' "${pages[@]}" | cut -d' ' -f2 | sort -u >"$tmp/targets"
 	expect -s "$tmp/targets"
@@ -107,6 +125,10 @@ check "the functions and files that the manual names exist" code_names_exist
 check "the README's walk through the module runs" readme_walk
 check "make demo runs" readme_demo
 check "the driver guide's sample runs" sample_walk
+check "the CSV example replays" csv_replays
+for way in 'trace-cmd record' 'perf record' 'tracing/trace'; do
+	check "a recording by $way replays" recording_replays "$way"
+done
 check "every make target that the manual names exists" make_targets_exist
 check "links lead to files and headings" links_resolve
 check "every setting, parameter, counter and tracepoint is documented" names_are_documented

@@ -72,6 +72,23 @@ embeds_elsewhere() {
 	expect -z "$(find "$driver" -name '*.hsq*')"
 }
 
+# The same driver again, built with the section's three blocks as they stand.
+depends_from_elsewhere() {
+	local section driver=$tmp/dependent tree=$tmp/halfsync
+
+	section=$(sed -n '/^### Depending on/,/^### Testing/p' "$guide")
+	mkdir "$driver" "$tree"
+	cp -r Kbuild Makefile module scripts "$tree"
+	cp module/samples/halfsync_edu.c "$driver/mydriver.c"
+	sed -n '/^```make/,/^```$/{/^```/!p}' <<<"$section" >"$driver/Kbuild"
+	sed -n '/^```sh/,/^```$/{/^```/!p}' <<<"$section" |
+		sed "s,/path/to/halfsync,$tree,g; s,/lib/modules/[^/]*/build,\$KDIR," >"$tmp/build"
+	(KDIR=$(scripts/kernel 6.12)/build && export KDIR && cd "$driver" && bash -e "$tmp/build")
+	scripts/vm --kernel 6.12 --device edu --add "$driver/mydriver.ko" -- sh -ec '
+		insmod halfsync.ko; insmod mydriver.ko events=100
+		until halfsync stat edu | grep -E "handled +100$"; do sleep 0.1; done' </dev/null
+}
+
 nvme_walk() {
 	sed -n '/^### NVMe/,/^```$/p' "$guide" | sed '1,/^```sh/d; $d' >"$tmp/walk"
 	bash -e "$tmp/walk" </dev/null | grep -E 'handled +[0-9]{4}'
@@ -81,5 +98,6 @@ check "what the guide and the walk through one event quote is in the sources" qu
 check "every recipe has a quotation" recipes_are_quotes
 check "the guide counts each way's lines rightly" glue_is_counted
 check "a driver outside the tree embeds the queue as the guide says" embeds_elsewhere
+check "one depends on halfsync.ko as the guide says" depends_from_elsewhere
 check "the guide's NVMe command runs" nvme_walk
 finish

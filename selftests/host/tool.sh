@@ -273,7 +273,7 @@ in_a_terminal() {
 
 # examples TAG: the manual's blocks of that kind.
 examples() {
-	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$top"/docs/{tool,seeing,loads,replay}.md >"$tmp/examples"
+	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$top"/docs/{tool,seeing,loads}.md >"$tmp/examples"
 	expect -s "$tmp/examples"
 }
 
