@@ -121,6 +121,8 @@ as_people_save_it() {
 	mv plot.svg clean.svg
 	{ printf '\xef\xbb\xbf\n' && sed 's/$/\r/' halfsync; } | draws - --
 	cmp plot.svg clean.svg
+	sed -E 's/("\w+": ?[0-9]+),/\1.0,/g' halfsync | draws - --
+	cmp plot.svg clean.svg
 	cat halfsync oneshot | draws - -- '>halfsync<' '>oneshot<'
 
 	iconv -t UTF-16 halfsync >bad.json

@@ -211,7 +211,7 @@ static struct sentence row_name(struct saved row, const char *table)
 {
 	struct sentence name;
 	int used = snprintf(name.s, 40, "%.16s%s%.20s", table, *table ? " " : "",
-			    saved_has(row, "/name") ? saved_string(row, "/name") :
+			    !saved_has(row, "/value") ? saved_string(row, "/name") :
 			    show_exact(UNIT_COUNT, fmin(saved_number(row, "/value"), 1e18)).s);
 
 	if (hold_of(row))

@@ -146,6 +146,14 @@ struct saved saved_at(struct saved array, size_t index)
 	return (struct saved){ json_object_array_get_idx(array.json, index), array.file };
 }
 
+/* JSON has one kind of number, and a program that rewrites a file may put 5000.0 for 5000. */
+static u64 integer_at(struct saved in, const char *path)
+{
+	if (fmod(saved_number(in, path), 1))
+		malformed(in, path);
+	return json_object_get_uint64(saved_member(in, path, json_type_double).json);
+}
+
 /* Version 1 has gained members. Where one is absent, the run did without it. */
 static u64 integer_or_zero(struct saved in, const char *path)
 {
@@ -196,9 +204,8 @@ void saved_load(struct saved run, struct saved_load *out)
 		snprintf(path, sizeof(path), "/%s", field->name);
 		if (!saved_has(config, path))
 			continue;
-		*abi_at(&load->config, field) = field->words ?
-			word_at(config, path, field->words) :
-			json_object_get_uint64(saved_member(config, path, json_type_int).json);
+		*abi_at(&load->config, field) = field->words ? word_at(config, path, field->words) :
+							       integer_at(config, path);
 	}
 	load->source = word_at(config, "/source", source_names);
 	load->threads = integer_or_zero(config, "/threads");
