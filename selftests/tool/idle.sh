@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A run keeps the CPUs out of deep idle unless told not to, and says which.
+# Nor does it let the kernel gather huge pages for it.
 # test-config: CPU_IDLE
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
@@ -26,11 +27,13 @@ during() {
 	halfsync load --rate 100 --duration 0 "$@" >"$tmp/report" &
 	eventually is_running
 	seen=$(limit)
+	cp /proc/$!/status "$tmp/status"
 	kill -TERM $!
 	wait $! || true
 	expect "$seen" -eq "$wanted"
 	expect "$(limit)" -eq "$unlimited"
 	grep "$report" "$tmp/report"
+	grep -E '^THP_enabled:\s+0' "$tmp/status"
 }
 
 json_says_which() {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
 #include <stdint.h>
+#include <sys/prctl.h>
 
 #include "background.h"
 #include "replaying.h"
@@ -308,6 +309,8 @@ static void run_pipeline(struct run *run)
 
 	latch_close(&attention);
 	idle_hold();
+	/* Or khugepaged would copy 2 MiB of our memory now and then, and hold up the events. */
+	prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
 	if (load->background)
 		run->background = background_start(run->fd);
 	if (load->source == SOURCE_RING)
