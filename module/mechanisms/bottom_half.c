@@ -9,6 +9,7 @@ void chain_run(void *data, struct halfsync_item *item)
 {
 	struct stage *stage = data;
 
+	/* This is handler_run(), which every mechanism shares. */
 	stage->run(event_of_item(item));
 }
 

@@ -29,7 +29,7 @@ void chain_fetch(void *data, u32 shard, struct halfsync_batch *items, u32 budget
 	while (events.count) {
 		struct sim_event *event = sim_batch_pop(&events);
 
-		/* A zeroed item says all that there is to say about a plain generated event. */
+		/* An item starts as zeroes, which is right unless it has a key or the like. */
 		if (!plain || event->flags & HALFSYNC_WRITTEN)
 			chain_fill_item(mech, event);
 		halfsync_batch_add(&batch, &chain_item_of_event(event)->item);

@@ -3,15 +3,16 @@
  * The inside of a queue. It works like this:
  *
  *  1. An interrupt fetches what fits and wakes a worker.		interrupt.c
- *  2. While a worker runs, the line is masked, and the worker
- *     fetches for itself until the device is empty.		worker.c
+ *  2. One that finds a worker running masks the line, and the
+ *     worker fetches for itself until the device is empty.	worker.c
  *  3. A worker that blocks is replaced.				blocking.c
  *  4. A worker whose item runs far longer than the others is
  *     set aside, and replaced too.					watchdog.c
  *  5. A full queue applies its policy.				admit.c
  *
- * Each shard has one lock, and every change made under it ends in hsq_wake_and_mask(). That
- * function alone wakes workers and masks the line, so a wake-up cannot be forgotten.
+ * Each shard has one lock. Whoever drops it first calls hsq_wake_and_mask(), which alone wakes
+ * workers and masks the line, so a wake-up cannot be forgotten. Only a running worker may
+ * leave that out, between two items, since it will take the lock again.
  * The driver's locks and the scheduler's nest inside the shard's.
  */
 #ifndef HSQ_SHARD_H

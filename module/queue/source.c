@@ -41,6 +41,7 @@ static u32 admit_or_drop_all(struct hsq_shard *shard, struct halfsync_batch *bat
 	return dropped;
 }
 
+/* A plain item has no key, urgency, tenant or deadline. */
 static __always_inline bool is_plain(const struct llist_node *node)
 {
 	const struct halfsync_item *item = container_of(node, struct halfsync_item, node);
@@ -48,7 +49,10 @@ static __always_inline bool is_plain(const struct llist_node *node)
 	return !item->flags && !item->tenant && !item->deadline_ns;
 }
 
-/* Has the item timed whose turn it is, among the @count plain ones that end with @last. */
+/*
+ * The wait of one item in HSQ_TIME_EVERY is measured. That item is among the @count that
+ * were just linked, ending with @last, so note when it came.
+ */
 static noinline void time_one(struct hsq_shard *shard, struct list_head *last, u32 count)
 {
 	u32 behind = count - shard->waits.until_timed;
@@ -63,7 +67,10 @@ static noinline void time_one(struct hsq_shard *shard, struct list_head *last, u
 	item->admitted_ns = local_clock();
 }
 
-/* What admit_or_drop() comes to for the items at the front that are plain, only sooner. */
+/*
+ * Links items from the front of @batch to the end of the backlog, for as long as they are
+ * plain. Those need none of admit_or_drop()'s checks, and most items are plain.
+ */
 static __always_inline void admit_plain(struct hsq_shard *shard, struct halfsync_batch *batch)
 {
 	u32 count, most = batch->count;
