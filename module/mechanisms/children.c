@@ -21,7 +21,8 @@
  * @parent: the event
  * @status: what it will end with. Any member may set it to an error.
  * @left: if the parent blocks, children that have yet to run
- * @holders: likewise: the parent, and the children as one. The last ends the event.
+ * @decided: likewise: the children have run, or the parent has given up. Whoever sets it
+ *	first has the other end the event.
  * @done: likewise: the children have run
  * @children: their items
  */
@@ -29,7 +30,7 @@ struct family {
 	struct sim_event *parent;
 	int status;
 	atomic_t left;
-	atomic_t holders;
+	atomic_t decided;
 	struct completion done;
 	struct chain_item children[];
 };
@@ -57,18 +58,20 @@ static struct family *family_of(struct stage *stage, struct sim_event *event)
 	       sim_index_of(event) * family_size(stage->mech->config);
 }
 
-static void leave(struct stage *stage, struct family *family)
+static void end_parent(struct stage *stage, struct family *family)
 {
-	if (atomic_dec_and_test(&family->holders))
-		stage->mech->handler.end(family->parent, READ_ONCE(family->status));
+	stage->mech->handler.end(family->parent, READ_ONCE(family->status));
 }
 
+/* A parent that still waits ends its own event, so that it holds its key until then. */
 static void child_ended(struct stage *stage, struct family *family)
 {
-	if (atomic_dec_and_test(&family->left)) {
+	if (!atomic_dec_and_test(&family->left))
+		return;
+	if (atomic_xchg(&family->decided, 1))
+		end_parent(stage, family);
+	else
 		complete(&family->done);
-		leave(stage, family);
-	}
 }
 
 void children_run(void *data, struct halfsync_item *item)
@@ -87,10 +90,7 @@ void children_run(void *data, struct halfsync_item *item)
 
 void children_resume(void *data, struct halfsync_item *item)
 {
-	struct sim_event *event = event_of_item(item);
-	struct stage *stage = data;
-
-	stage->mech->handler.end(event, READ_ONCE(family_of(stage, event)->status));
+	end_parent(data, family_of(data, event_of_item(item)));
 }
 
 static void spawn_and_return(struct stage *stage, struct family *family)
@@ -110,7 +110,7 @@ static void submit_and_block(struct stage *stage, struct family *family,
 	u32 count = stage->mech->config->children;
 
 	atomic_set(&family->left, count);
-	atomic_set(&family->holders, 2);
+	atomic_set(&family->decided, 0);
 	init_completion(&family->done);
 	for (u32 i = 0; i < count; i++) {
 		struct halfsync_item *child = &family->children[i].item;
@@ -126,11 +126,16 @@ static void submit_and_block(struct stage *stage, struct family *family,
 		}
 	}
 
-	if (pool)
+	if (pool) {
 		wait_for_completion_state(&family->done, TASK_IDLE);
-	else if (!wait_for_completion_timeout(&family->done, STALL_TIMEOUT))
+	} else if (!wait_for_completion_timeout(&family->done, STALL_TIMEOUT)) {
 		WRITE_ONCE(family->status, -ETIMEDOUT);
-	leave(stage, family);
+		if (!atomic_xchg(&family->decided, 1))
+			return;
+		/* The last child is just about to say so. */
+		wait_for_completion(&family->done);
+	}
+	end_parent(stage, family);
 }
 
 /* Ends @event once its children have run. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who goes first: keys, tenants, priorities, deadlines, stages and children. */
+#include <sched.h>
+
 #include "support/harness.h"
 
 TEST(keys_keep_order_and_run_in_parallel)
@@ -208,6 +210,29 @@ TEST(blocking_on_children_deadlocks_and_continuing_does_not)
 		EXPECT_EQ(c.children_spawned, c.children_completed);
 		EXPECT_EQ(8 * c.completed, c.expired ? 0 : c.children_completed);
 		close(fd);
+	}
+}
+
+/* On a preemptible kernel this parent runs as soon as its child wakes it. */
+TEST(a_parent_that_blocks_ends_before_the_next_of_its_key)
+{
+	int fd = pipeline("shards=1 workers=1 children=1 child_mode=%d records",
+			  HALFSYNC_CHILD_POOL);
+	struct sched_param above_its_child = { .sched_priority = 60 };
+	struct halfsync_event events[16];
+	__u32 parent, error;
+
+	ASSERT_EQ(1, sys(write(fd, "x", 1)));
+	parent = next_record(fd).pid;
+	ASSERT_EQ(0, sched_setscheduler(parent, SCHED_FIFO, &above_its_child));
+	for (int i = 0; i < 16; i++)
+		events[i] = (struct halfsync_event){ .tag = i, .flags = HALFSYNC_KEYED };
+	ASSERT_EQ(16, submit_batch(fd, events, 16, &error));
+	for (int i = 0; i < 16; i++) {
+		struct halfsync_record record = next_record(fd);
+
+		EXPECT_EQ(i, (int)record.tag);
+		EXPECT_EQ(parent, record.pid);
 	}
 }
 
