@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Where lines interrupt and threads run, on four CPUs of which the last is isolated.
+# test-config: HOTPLUG_CORE_SYNC
 # test-kernels: 6.12 7.3
 # test-guest: --icount --cpus 4 --append isolcpus=3
 # test-time: slow

@@ -108,6 +108,7 @@ bad_values_are_refused() {
 	refused 'not a file' --drive "$tmp"
 	refused "no 'nonesuch'" --program nonesuch
 	refused 'unknown kernel' --kernel 6.2
+	refused 'only one CPU' --kernel 6.1 --icount --cpus 2
 	mkdir "$tmp/large"
 	truncate -s 60M "$tmp/large/file"
 	refused 'needs --memory' --memory 128 --share "$tmp/large"

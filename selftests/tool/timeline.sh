@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The timeline of every mechanism, and the tracing that it does and leaves alone.
-# test-config: !KASAN !KCSAN
-# test-kernels: 6.1 6.12 7.3
+# test-config: !KASAN !KCSAN HOTPLUG_CORE_SYNC
+# test-kernels: 6.12 7.3
 # test-guest: --icount --cpus 2
 # shellcheck shell=dash disable=SC2317 # check calls the functions
 # shellcheck source=selftests/support/lib.sh
