@@ -12,13 +12,17 @@ bool hsq_worker_keeps_up(struct hsq_shard *shard);
 void hsq_note_caught_up(struct hsq_shard *shard);
 void hsq_note_unusual_round(struct hsq_watchdog *watchdog, s64 excess_ns);
 
-/* Decides whether to look closely at the round that is about to begin. */
+/*
+ * Decides whether to look closely at the round that is about to begin. Without preempt
+ * notifiers that is also how a sleeper is found, which a deep backlog needs all the more.
+ */
 static inline bool hsq_watchdog_choose(struct hsq_shard *shard)
 {
 	struct hsq_watchdog *watchdog = &shard->watchdog;
 
 	watchdog->close = unlikely(watchdog->items < watchdog->close_until) &&
-			  shard->backlog.waiting * hsq_typical_ns(watchdog) < HSQ_DEEP_BACKLOG_NS;
+			  (!IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS) ||
+			   shard->backlog.waiting * hsq_typical_ns(watchdog) < HSQ_DEEP_BACKLOG_NS);
 	return watchdog->close;
 }
 
