@@ -118,7 +118,7 @@ static void stop_source(struct pipeline *p)
 int pipeline_shutdown(struct pipeline *p)
 {
 	stop_source(p);
-	return wait_event_interruptible(p->changed.queue, is_drained(p));
+	return wait_event_interruptible(p->changed.queue, is_drained(p)) ?: mech_flush(&p->mech);
 }
 
 /* An exiting task takes no more signals, so it could not be killed out of a long wait. */

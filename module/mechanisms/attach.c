@@ -156,6 +156,12 @@ static void move_threads_here(struct mech *mech)
 	}
 }
 
+/* Every event has ended. Waits until the mechanism's own counters say so, or for a signal. */
+int mech_flush(struct mech *mech)
+{
+	return mech->ops->flush ? mech->ops->flush(mech) : 0;
+}
+
 /* The lines are closed, and the handler returns at once. Lets every event end soon. */
 void mech_cancel(struct mech *mech)
 {

@@ -11,6 +11,7 @@ const struct mech_ops *mech_ops_of(enum halfsync_mechanism mechanism);
 void mech_resolve(struct resolver *r);
 u64 mech_plan(struct mech *mech);
 int mech_start(struct mech *mech);
+int mech_flush(struct mech *mech);
 void mech_cancel(struct mech *mech);
 void mech_stop(struct mech *mech);
 int mech_check_event(const struct mech *mech, u32 flags);

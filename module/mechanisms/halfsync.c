@@ -112,6 +112,17 @@ static int chain_setup_shard(struct mech_shard *shard)
 	return 0;
 }
 
+/* An event ends inside its handler, and a queue counts it only once that has returned. */
+static int chain_flush(struct mech *mech)
+{
+	struct chain *chain = mech->shared;
+	int err = 0;
+
+	for (struct stage *stage = chain->stages; !err && stage <= chain->last; stage++)
+		err = halfsync_flush(stage->queue);
+	return err;
+}
+
 /*
  * Draining a queue also frees its workers from a CPU that they cannot get. The last queue
  * goes first, or the workers of the one before might wait for room in it for ever.
@@ -209,6 +220,7 @@ const struct mech_ops mech_halfsync = {
 	.top_half = chain_top_half,
 	.setup = chain_setup,
 	.setup_shard = chain_setup_shard,
+	.flush = chain_flush,
 	.cancel = chain_cancel,
 	.quiesce = chain_quiesce,
 	.teardown = chain_teardown,

@@ -96,6 +96,7 @@ struct mech_shard {
  * @irq_thread: likewise
  * @setup: makes what the shards share
  * @setup_shard: makes one shard's part, or cleans up and fails
+ * @flush: waits for the handlers of events that have ended to return
  * @cancel: sees to it that every event ends soon; the lines are closed
  * @quiesce: stops whatever masks and unmasks the lines, before they are freed
  * @teardown_shard: undoes @setup_shard, after the lines are freed
@@ -117,6 +118,7 @@ struct mech_ops {
 	irq_handler_t irq_thread;
 	int (*setup)(struct mech *mech);
 	int (*setup_shard)(struct mech_shard *shard);
+	int (*flush)(struct mech *mech);
 	void (*cancel)(struct mech *mech);
 	void (*quiesce)(struct mech *mech);
 	void (*teardown_shard)(struct mech_shard *shard);

@@ -179,10 +179,14 @@ TEST(slow_last_stage_pushes_back_to_the_source)
 {
 	int fd = pipeline("shards=1 depth=4 workers=1 stages=3 work_stage=3 sleep_ns=5ms %s",
 			  "rate=5000");
+	struct sched_param above_the_workers = { .sched_priority = 60 };
 	struct halfsync_stats stats;
 
 	start(fd);
 	EVENTUALLY(counters_of(fd).completed > 30);
+	/* So this task runs the moment that the last event ends, before its handler returns. */
+	pin_to_cpu(0);
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &above_the_workers));
 	shut_down(fd);
 	stats = stats_of(fd);
 	check_ledger(stats.counters);
