@@ -25,15 +25,17 @@ sleeper_delays_nobody() {
 # The child pool has as many threads again, so both have eight. It can serve 500 parents a
 # second, and takes three rounds of sleep for each where continuations take two.
 continuations_are_quicker() {
-	local continued blocked
+	local continued blocked percent=75
 
+	# A sanitizer adds most of a millisecond to both.
+	! kernel_has KASAN || percent=85
 	set -- --children 8 --sleep 1ms --duration 1s "$@"
 	load "$@" --child-mode continue --workers 8
 	continued=$(result latency_ns.total.mean)
 	load "$@" --child-mode pool --workers 4
 	blocked=$(result latency_ns.total.mean)
 	note "mean latency $continued ns continued, $blocked ns blocked"
-	expect $((100 * continued)) -le $((75 * blocked))
+	expect $((100 * continued)) -le $((percent * blocked))
 }
 
 modest_tenant_is_served() {
